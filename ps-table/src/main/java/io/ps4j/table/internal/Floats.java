@@ -1,0 +1,26 @@
+package io.ps4j.table.internal;
+
+/** Checks on whole batches of floats, cheap enough to run on every push. */
+public final class Floats {
+  private Floats() {}
+
+  /**
+   * True if every value is finite and no sum of them can overflow. False means only "look closer".
+   * One pass, with no branch for each value.
+   */
+  public static boolean safelySummable(float[] values, int from, int to) {
+    return Kernels.best().sumOfMagnitudes(values, from, to) < 1e28f;
+  }
+
+  /** The index of the first NaN or infinity in the range, or -1. */
+  public static int firstNonFinite(float[] values, int from, int to) {
+    if (!safelySummable(values, from, to)) {
+      for (int i = from; i < to; i++) {
+        if (!Float.isFinite(values[i])) {
+          return i;
+        }
+      }
+    }
+    return -1;
+  }
+}

@@ -1,0 +1,188 @@
+package io.ps4j.table.internal;
+
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorSpecies;
+
+/**
+ * {@link Kernels} on the Vector API, operation for operation. Loaded by reflection, and limited to
+ * methods that JDK 17 to 25 all have.
+ */
+final class VectorKernels extends Kernels {
+  /** At most 8 floats, so that rows of dim 8 are vectorised on every processor. */
+  private static final VectorSpecies<Float> LANES =
+      FloatVector.SPECIES_PREFERRED.length() > 8
+          ? FloatVector.SPECIES_256
+          : FloatVector.SPECIES_PREFERRED;
+
+  private static final int STEP = LANES.length();
+
+  VectorKernels() {
+    if (STEP < 4) {
+      throw new UnsupportedOperationException("this processor would only emulate vectors");
+    }
+  }
+
+  @Override
+  public String name() {
+    return "vector";
+  }
+
+  private static FloatVector load(float[] values, int at) {
+    return FloatVector.fromArray(LANES, values, at);
+  }
+
+  private static FloatVector clamp(FloatVector values, float limit) {
+    return values.min(limit).max(-limit);
+  }
+
+  @Override
+  float sumOfMagnitudes(float[] values, int from, int to) {
+    FloatVector sums = FloatVector.zero(LANES);
+    int i = from;
+    for (; i <= to - 2 * STEP; i += 2 * STEP) {
+      sums = sums.add(load(values, i).abs().add(load(values, i + STEP).abs()));
+    }
+    return sums.reduceLanes(VectorOperators.ADD) + super.sumOfMagnitudes(values, i, to);
+  }
+
+  @Override
+  void sum(float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      clamp(load(row, at + i).add(load(gradients, gradientAt + i)), MAX).intoArray(row, at + i);
+    }
+    super.sum(row, at, width, gradients, gradientAt, i);
+  }
+
+  @Override
+  void sgd(
+      Coefficients c, float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      var weight = load(row, at + i);
+      var gradient = clamp(load(gradients, gradientAt + i).add(weight.mul(c.weightDecay)), MAX);
+      clamp(weight.sub(gradient.mul(c.rate)), MAX).intoArray(row, at + i);
+    }
+    super.sgd(c, row, at, width, gradients, gradientAt, i);
+  }
+
+  @Override
+  void sgdMomentum(
+      Coefficients c, float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      var weight = load(row, at + i);
+      var gradient = clamp(load(gradients, gradientAt + i).add(weight.mul(c.weightDecay)), MAX);
+      var velocity = clamp(load(row, at + width + i).mul(c.momentum).add(gradient), MAX);
+      var direction = clamp(gradient.mul(c.gradientShare).add(velocity.mul(c.velocityShare)), MAX);
+      velocity.intoArray(row, at + width + i);
+      clamp(weight.sub(direction.mul(c.rate)), MAX).intoArray(row, at + i);
+    }
+    super.sgdMomentum(c, row, at, width, gradients, gradientAt, i);
+  }
+
+  @Override
+  void adagrad(
+      Coefficients c, float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      var weight = load(row, at + i);
+      var gradient =
+          clamp(load(gradients, gradientAt + i).add(weight.mul(c.weightDecay)), MAX_ROOT);
+      var squares = load(row, at + width + i).add(gradient.mul(gradient)).min(MAX);
+      squares.intoArray(row, at + width + i);
+      var step = gradient.mul(c.rate).div(squares.sqrt().add(c.epsilon));
+      clamp(weight.sub(step), MAX).intoArray(row, at + i);
+    }
+    super.adagrad(c, row, at, width, gradients, gradientAt, i);
+  }
+
+  @Override
+  void rmsprop(
+      Coefficients c, float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      var weight = load(row, at + i);
+      var gradient =
+          clamp(load(gradients, gradientAt + i).add(weight.mul(c.weightDecay)), MAX_ROOT);
+      var square =
+          load(row, at + width + i)
+              .mul(c.squareDecay)
+              .add(gradient.mul(gradient).mul(1 - c.squareDecay));
+      square.intoArray(row, at + width + i);
+      var step = gradient.mul(c.rate).div(square.sqrt().add(c.epsilon));
+      clamp(weight.sub(step), MAX).intoArray(row, at + i);
+    }
+    super.rmsprop(c, row, at, width, gradients, gradientAt, i);
+  }
+
+  @Override
+  void rmspropMomentum(
+      Coefficients c, float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      var weight = load(row, at + i);
+      var gradient =
+          clamp(load(gradients, gradientAt + i).add(weight.mul(c.weightDecay)), MAX_ROOT);
+      var square =
+          load(row, at + width + i)
+              .mul(c.squareDecay)
+              .add(gradient.mul(gradient).mul(1 - c.squareDecay));
+      var scaled = gradient.div(square.sqrt().add(c.epsilon));
+      var velocity = clamp(load(row, at + 2 * width + i).mul(c.momentum).add(scaled), MAX);
+      square.intoArray(row, at + width + i);
+      velocity.intoArray(row, at + 2 * width + i);
+      clamp(weight.sub(velocity.mul(c.rate)), MAX).intoArray(row, at + i);
+    }
+    super.rmspropMomentum(c, row, at, width, gradients, gradientAt, i);
+  }
+
+  @Override
+  void adam(
+      Coefficients c,
+      float stepSize,
+      float rootScale,
+      float[] row,
+      int at,
+      int width,
+      float[] gradients,
+      int gradientAt,
+      int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      var weight = clamp(load(row, at + i).mul(c.weightKept), MAX);
+      var gradient =
+          clamp(load(gradients, gradientAt + i).add(weight.mul(c.weightDecay)), MAX_ROOT);
+      var mean = load(row, at + width + i).mul(c.meanDecay).add(gradient.mul(1 - c.meanDecay));
+      var square =
+          load(row, at + 2 * width + i)
+              .mul(c.squareDecay)
+              .add(gradient.mul(gradient).mul(1 - c.squareDecay));
+      mean.intoArray(row, at + width + i);
+      square.intoArray(row, at + 2 * width + i);
+      var step = mean.mul(stepSize).div(square.sqrt().mul(rootScale).add(c.epsilon));
+      clamp(weight.sub(step), MAX).intoArray(row, at + i);
+    }
+    super.adam(c, stepSize, rootScale, row, at, width, gradients, gradientAt, i);
+  }
+
+  @Override
+  void ftrl(
+      Coefficients c, float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
+    int i = from;
+    for (; i <= width - STEP; i += STEP) {
+      var gradient = clamp(load(gradients, gradientAt + i), MAX_ROOT);
+      var before = load(row, at + width + i);
+      var squares = before.add(gradient.mul(gradient)).min(MAX);
+      var root = squares.sqrt();
+      var pull = root.sub(before.sqrt()).mul(load(row, at + i)).div(c.rate);
+      var linear = clamp(load(row, at + 2 * width + i).add(gradient).sub(pull), MAX);
+      var curvature = root.add(c.beta).div(c.rate).add(c.twiceL2).max(Float.MIN_NORMAL);
+      squares.intoArray(row, at + width + i);
+      linear.intoArray(row, at + 2 * width + i);
+      clamp(clamp(linear, c.l1).sub(linear).div(curvature), MAX).intoArray(row, at + i);
+    }
+    super.ftrl(c, row, at, width, gradients, gradientAt, i);
+  }
+}
