@@ -1,0 +1,80 @@
+package io.ps4j.proto.internal;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.Message;
+import com.google.protobuf.Parser;
+import io.grpc.KnownLength;
+import io.grpc.MethodDescriptor;
+import io.grpc.protobuf.ProtoUtils;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.proto.v1.PsServiceGrpc;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** PsService's methods with a cheaper reader. The bytes are those of the generated stubs. */
+public final class Wire {
+  /** The largest message. Only a plain stub comes near it: the Java client sends chunks. */
+  public static final int MAX_MESSAGE_BYTES = 256 << 20;
+
+  /** Wide enough that flow control does not pace a pipeline of chunks. */
+  public static final int FLOW_CONTROL_BYTES = 8 << 20;
+
+  /** The table_id of a command that concerns no table. */
+  public static final int NO_TABLE = 0xffffffff;
+
+  public static final MethodDescriptor<Frame<PsRequestMessage>, Frame<PsResponseMessage>> UNARY =
+      framed(PsServiceGrpc.getServiceMethod());
+
+  public static final MethodDescriptor<Frame<PsRequestMessage>, Frame<PsResponseMessage>> STREAM =
+      framed(PsServiceGrpc.getStreamMethod());
+
+  private Wire() {}
+
+  private static MethodDescriptor<Frame<PsRequestMessage>, Frame<PsResponseMessage>> framed(
+      MethodDescriptor<PsRequestMessage, PsResponseMessage> generated) {
+    return generated.toBuilder(
+            new Marshaller<>(PsRequestMessage.getDefaultInstance(), PsRequestMessage.parser()),
+            new Marshaller<>(PsResponseMessage.getDefaultInstance(), PsResponseMessage.parser()))
+        .build();
+  }
+
+  /**
+   * Copies a message once, into a pooled buffer. The stock reader copies it twice, and allocates.
+   */
+  private static final class Marshaller<T extends Message>
+      implements MethodDescriptor.Marshaller<Frame<T>> {
+    private final MethodDescriptor.Marshaller<T> stock;
+    private final Parser<T> parser;
+
+    Marshaller(T prototype, Parser<T> parser) {
+      this.stock = ProtoUtils.marshaller(prototype);
+      this.parser = parser;
+    }
+
+    @Override
+    public InputStream stream(Frame<T> frame) {
+      return stock.stream(frame.message());
+    }
+
+    /** Returns a flaw, not an exception, which gRPC would turn into UNKNOWN and a dead stream. */
+    @Override
+    public Frame<T> parse(InputStream stream) {
+      try {
+        if (!(stream instanceof KnownLength)) {
+          return Frame.of(parser.parseFrom(stream)); // compressed by gRPC
+        }
+        int length = stream.available();
+        byte[] buffer = BufferPool.take(length);
+        int read = stream.readNBytes(buffer, 0, length);
+        CodedInputStream input = Payloads.wrap(buffer, read).newCodedInput();
+        input.enableAliasing(true);
+        T message = parser.parseFrom(input);
+        input.checkLastTagWas(0);
+        return Frame.of(message, buffer);
+      } catch (IOException unreadable) {
+        return Frame.malformed(String.valueOf(unreadable.getMessage()));
+      }
+    }
+  }
+}
