@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
 
 /** Little-endian views of the raw bytes in which keys, floats and counts travel. */
 public final class Payloads {
@@ -12,6 +13,16 @@ public final class Payloads {
   /** Reads without copying. */
   public static ByteBuffer reader(ByteString bytes) {
     return bytes.asReadOnlyByteBuffer().slice().order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Reads without copying, and insists on exactly this many floats. */
+  public static FloatBuffer floats(ByteString bytes, int count) {
+    if (bytes.size() != (long) count * Float.BYTES) {
+      throw new IllegalArgumentException(
+          "%d floats need %d bytes, got %d"
+              .formatted(count, (long) count * Float.BYTES, bytes.size()));
+    }
+    return reader(bytes).asFloatBuffer();
   }
 
   public static ByteBuffer writer(byte[] buffer) {
@@ -30,5 +41,14 @@ public final class Payloads {
 
   public static ByteString oneFloat(float value) {
     return count(Float.floatToRawIntBits(value));
+  }
+
+  /** Keys are unsigned, but a Java caller knows the upper half as negative numbers. */
+  public static String describeKey(long key) {
+    return "key " + (key >= 0 ? key : key + " (unsigned " + Long.toUnsignedString(key) + ")");
+  }
+
+  public static String describeCell(long key, int column) {
+    return describeKey(key) + ", column " + column;
   }
 }

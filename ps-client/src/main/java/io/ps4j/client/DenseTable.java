@@ -1,0 +1,105 @@
+package io.ps4j.client;
+
+import io.ps4j.client.internal.Cluster;
+import io.ps4j.client.internal.DenseTransfers;
+import io.ps4j.client.internal.Regions;
+import io.ps4j.client.internal.TableRef;
+import io.ps4j.table.DenseSpec;
+import java.nio.FloatBuffer;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A vector of fixed length, sliced across the servers.
+ *
+ * <p>Every call covers the whole vector, given as <em>regions</em>: consecutive pieces of it, such
+ * as one array for each layer. Their lengths must add up to {@link #length()}. A buffer counts from
+ * its position to its limit, and its position does not move.
+ *
+ * <p>Inputs are copied before a method returns, also an async one. What a pull writes into belongs
+ * to the call until it is done, and may be partly written if it fails. A wrong length or a value
+ * that is not finite is an {@link IllegalArgumentException}, and nothing is sent.
+ */
+public final class DenseTable extends Table {
+  private final DenseSpec spec;
+  private final DenseTransfers transfers;
+
+  DenseTable(Cluster cluster, TableRef ref) {
+    super(cluster, ref);
+    spec = (DenseSpec) ref.spec();
+    transfers = new DenseTransfers(cluster, ref);
+  }
+
+  @Override
+  public DenseSpec spec() {
+    return spec;
+  }
+
+  /** The floats in the vector. */
+  public long length() {
+    return spec.length();
+  }
+
+  /** Fills the regions with the weights. Other workers' pushes may land between its chunks. */
+  public void pull(float[]... regions) {
+    calls.run(transfers.pull(Regions.of(regions)));
+  }
+
+  /** As {@link #pull(float[][])}. */
+  public void pull(FloatBuffer... regions) {
+    calls.run(transfers.pull(Regions.of(regions)));
+  }
+
+  /** As {@link #pull(float[][])}. */
+  public CompletableFuture<Void> pullAsync(float[]... regions) {
+    return calls.start(transfers.pull(Regions.of(regions)));
+  }
+
+  /** As {@link #pull(float[][])}. */
+  public CompletableFuture<Void> pullAsync(FloatBuffer... regions) {
+    return calls.start(transfers.pull(Regions.of(regions)));
+  }
+
+  /**
+   * Has the optimizer take one step with the regions as gradients. Returns once every shard has
+   * applied its part. After a failure each chunk has been applied once or not at all, so do not
+   * push the same gradients again.
+   */
+  public void push(float[]... regions) {
+    calls.run(transfers.push(Regions.of(regions)));
+  }
+
+  /** As {@link #push(float[][])}. */
+  public void push(FloatBuffer... regions) {
+    calls.run(transfers.push(Regions.of(regions)));
+  }
+
+  /** As {@link #push(float[][])}. */
+  public CompletableFuture<Void> pushAsync(float[]... regions) {
+    return calls.start(transfers.push(Regions.of(regions)));
+  }
+
+  /** As {@link #push(float[][])}. */
+  public CompletableFuture<Void> pushAsync(FloatBuffer... regions) {
+    return calls.start(transfers.push(Regions.of(regions)));
+  }
+
+  /** Overwrites the weights with the regions, and keeps optimizer state. */
+  public void set(float[]... regions) {
+    calls.run(transfers.set(Regions.of(regions)));
+  }
+
+  /** As {@link #set(float[][])}. */
+  public void set(FloatBuffer... regions) {
+    calls.run(transfers.set(Regions.of(regions)));
+  }
+
+  /** As {@link #set(float[][])}. */
+  public CompletableFuture<Void> setAsync(float[]... regions) {
+    return calls.start(transfers.set(Regions.of(regions)));
+  }
+
+  /** As {@link #set(float[][])}. */
+  public CompletableFuture<Void> setAsync(FloatBuffer... regions) {
+    return calls.start(transfers.set(Regions.of(regions)));
+  }
+}

@@ -1,0 +1,40 @@
+package io.ps4j.client;
+
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * One server's part of a {@link ClusterStatus}. What a server reports itself is zero or empty if it
+ * did not answer. Immutable, and implemented only by ps4j.
+ */
+public interface ServerStatus {
+  /** Its place in the cluster's list. */
+  int rank();
+
+  /** {@code HOST:PORT}. */
+  String address();
+
+  /** The number of shards that it serves. */
+  int shards();
+
+  /** Why it did not answer, or empty if it did. */
+  Optional<String> problem();
+
+  /** Its rows, over all sparse tables. */
+  long rows();
+
+  /** The memory that its tables take. */
+  long tableBytes();
+
+  /** Its JVM's heap in use, garbage included. */
+  long heapUsedBytes();
+
+  /** The most heap that its JVM may use. */
+  long heapMaxBytes();
+
+  /** The time since it started. */
+  Duration uptime();
+
+  /** {@code "vector"} if its optimizers use the Vector API, else {@code "plain"}. */
+  String kernels();
+}

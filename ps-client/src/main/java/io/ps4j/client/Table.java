@@ -1,0 +1,81 @@
+package io.ps4j.client;
+
+import io.ps4j.client.internal.Calls;
+import io.ps4j.client.internal.Cluster;
+import io.ps4j.client.internal.ControlOperation;
+import io.ps4j.client.internal.StatusReader;
+import io.ps4j.client.internal.TableRef;
+import io.ps4j.client.internal.Threads;
+import io.ps4j.table.TableSpec;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * What sparse and dense tables share. A handle is thread-safe, and works until its client closes.
+ * {@link PsClient} says how calls wait and fail.
+ */
+public abstract sealed class Table permits SparseTable, DenseTable {
+  final Cluster cluster;
+  final Calls calls;
+  final TableRef ref;
+
+  Table(Cluster cluster, TableRef ref) {
+    this.cluster = cluster;
+    this.calls = cluster.calls();
+    this.ref = ref;
+  }
+
+  /** The spec that the table was created with, whatever its learning rate is now. */
+  public abstract TableSpec spec();
+
+  /** The table's name. */
+  public final String name() {
+    return ref.spec().name();
+  }
+
+  /** The table's {@code table_id} on the wire. Tables are numbered from 0 as they are created. */
+  public final int id() {
+    return ref.id();
+  }
+
+  /**
+   * Changes the learning rate for all workers. Optimizer state stays.
+   *
+   * @throws IllegalArgumentException if the optimizer does not allow this rate, or has none
+   */
+  public final void setLearningRate(float rate) {
+    calls.run(ControlOperation.setLearningRate(cluster, ref, rate));
+  }
+
+  /** As {@link #setLearningRate}. */
+  public final CompletableFuture<Void> setLearningRateAsync(float rate) {
+    return calls.start(ControlOperation.setLearningRate(cluster, ref, rate));
+  }
+
+  /**
+   * Forgets all training: sparse rows are removed, dense weights return to their initial values,
+   * and optimizer state starts again. The learning rate stays.
+   */
+  public final void clear() {
+    calls.run(ControlOperation.clear(cluster, ref));
+  }
+
+  /** As {@link #clear}. */
+  public final CompletableFuture<Void> clearAsync() {
+    return calls.start(ControlOperation.clear(cluster, ref));
+  }
+
+  /** Asks every server for the size of its part. */
+  public final TableStats stats() {
+    return new StatusReader(cluster).table(ref);
+  }
+
+  /** As {@link #stats}. */
+  public final CompletableFuture<TableStats> statsAsync() {
+    return Threads.supply(this::stats);
+  }
+
+  @Override
+  public final String toString() {
+    return spec().toString();
+  }
+}

@@ -1,0 +1,101 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.client.PsException;
+import io.ps4j.client.PsTimeoutException;
+import io.ps4j.proto.v1.PsResponseMessage;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One running operation. It has one deadline for all its requests, and settles when each has been
+ * answered or has failed. Thread-safe.
+ */
+final class Call {
+  final String name;
+  final boolean changesState;
+  final long deadlineNanos;
+
+  /** Never fails, and is completed by the deadline. */
+  final CompletableFuture<Call> settled = new CompletableFuture<>();
+
+  private final Window window;
+
+  /** The requests in flight, and one more until the sender is done. */
+  private int outstanding = 1;
+
+  private @Nullable RuntimeException failure;
+
+  Call(Operation<?> operation, long deadlineNanos, Window window) {
+    this.name = operation.name;
+    this.changesState = operation.changesState;
+    this.deadlineNanos = deadlineNanos;
+    this.window = window;
+  }
+
+  /** Sends a request that is too small to count against the bytes in flight. */
+  void send(Lane lane, Request request) {
+    submit(lane, request, 0);
+  }
+
+  /**
+   * Waits until a chunk of this size fits in flight, then builds and sends it. Once the call has
+   * failed it does nothing.
+   */
+  void sendChunk(Lane lane, int bytes, Supplier<Request> builder) {
+    if (failure() != null) {
+      return;
+    }
+    window.acquireBytes(this, bytes);
+    Request request;
+    try {
+      request = builder.get();
+    } catch (RuntimeException | Error unbuilt) {
+      window.releaseBytes(bytes);
+      throw unbuilt;
+    }
+    submit(lane, request, bytes);
+  }
+
+  private void submit(Lane lane, Request request, int bytes) {
+    synchronized (this) {
+      outstanding++;
+    }
+    lane.submit(new Exchange(this, request, bytes));
+  }
+
+  /** Under the lock, so that nothing writes to the caller's arrays after {@link #fail}. */
+  synchronized void read(Request request, PsResponseMessage reply) {
+    if (failure == null) {
+      request.read(reply);
+    }
+  }
+
+  /** The first failure counts. Requests that are already in flight still run. */
+  synchronized void fail(RuntimeException cause) {
+    if (failure == null) {
+      failure = cause;
+    }
+  }
+
+  synchronized @Nullable RuntimeException failure() {
+    return failure;
+  }
+
+  /** Ends one request that held {@code bytes}, or the sender with 0. */
+  void release(int bytes) {
+    window.releaseBytes(bytes);
+    boolean last;
+    synchronized (this) {
+      last = --outstanding == 0;
+    }
+    if (last) {
+      settled.complete(this);
+    }
+  }
+
+  static PsException interrupted(String name) {
+    Thread.currentThread().interrupt();
+    return new PsTimeoutException(name + " was interrupted, so its outcome is unknown");
+  }
+}

@@ -1,0 +1,28 @@
+package io.ps4j.client.internal;
+
+import java.time.Duration;
+
+/** What {@code PsClient.Builder} has collected and checked. */
+public record ClientSettings(
+    String job,
+    int rank,
+    int workerCount,
+    Duration timeout,
+    Duration connectTimeout,
+    int retries,
+    int maxCallsInFlight,
+    int maxBytesInFlight,
+    int chunkBytes) {
+
+  /** How long a request waits for its reply before it is sent again. */
+  long patienceNanos() {
+    // However many retries are allowed, a server that is merely busy gets time to answer.
+    long floor = Math.min(timeout.toNanos() / 10, Duration.ofSeconds(1).toNanos());
+    return Math.max(floor, timeout.toNanos() / (retries + 1L));
+  }
+
+  static String describe(Duration wait) {
+    long millis = wait.toMillis();
+    return millis % 1000 == 0 && millis > 0 ? millis / 1000 + " s" : millis + " ms";
+  }
+}

@@ -1,0 +1,104 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.client.PsInvalidCallException;
+import io.ps4j.proto.internal.Address;
+import io.ps4j.proto.internal.ShardMap;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.ServerIdentity;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** One client's view of a cluster: the shard map, and the lanes to each server. Thread-safe. */
+public final class Cluster {
+  /** Each kind of traffic has its own connection, so that none queues behind another. */
+  record Server(Peer peer, Lane control, Lane sparse, Lane dense) {
+    List<Lane> lanes() {
+      return List.of(control, sparse, dense);
+    }
+  }
+
+  private final ClientSettings settings;
+  private final ShardMap map;
+  private final List<Server> servers = new ArrayList<>();
+  private final Calls calls;
+
+  private Cluster(Discovery.Found found, ClientSettings settings) {
+    this.settings = settings;
+    this.map = found.map();
+    // A lone server may not know the address under which it is reached; the client does.
+    List<Address> addresses = map.servers().size() == 1 ? List.of(found.address()) : map.servers();
+    Incarnation incarnation = new Incarnation();
+    for (Address address : addresses) {
+      int rank = servers.size();
+      Peer peer = new Peer(address, identity -> checkIdentity(address, rank, identity));
+      servers.add(
+          new Server(
+              peer,
+              new Lane(peer, settings, incarnation, GrpcConnection::open),
+              new Lane(peer, settings, incarnation, GrpcConnection::open),
+              new Lane(peer, settings, incarnation, GrpcConnection::open)));
+    }
+    server(found.identity().getRank()).peer.greet(found.identity());
+    this.calls = new Calls(settings, new Window(settings, this::busyServers));
+  }
+
+  public static Cluster connect(List<Address> seeds, ClientSettings settings) {
+    return new Cluster(Discovery.find(seeds, settings), settings);
+  }
+
+  public ShardMap map() {
+    return map;
+  }
+
+  public Calls calls() {
+    return calls;
+  }
+
+  public List<String> addresses() {
+    return servers.stream().map(server -> server.peer.address.toString()).toList();
+  }
+
+  public void close() {
+    try {
+      calls.close();
+    } finally {
+      servers.forEach(server -> server.lanes().forEach(Lane::close));
+    }
+  }
+
+  int size() {
+    return servers.size();
+  }
+
+  Server server(int rank) {
+    return servers.get(rank);
+  }
+
+  int chunkBytes() {
+    return settings.chunkBytes();
+  }
+
+  /** Stamps the message with who sends it and which map routed it. */
+  Request request(PsRequestMessage.Builder message) {
+    return new Request(message.setClientId(settings.rank()).setEpoch(map.epoch()));
+  }
+
+  private void checkIdentity(Address address, int rank, ServerIdentity identity) {
+    ShardMap theirs = ShardMap.fromProto(identity.getShardMap());
+    if (identity.getRank() != rank || !theirs.routesLike(map)) {
+      throw new PsInvalidCallException(
+          "server %s should be rank %d of %s, but is rank %d of %s; start every server with the same --cluster list and shards"
+              .formatted(address, rank, map, identity.getRank(), theirs));
+    }
+  }
+
+  private String busyServers() {
+    String busy =
+        servers.stream()
+            .filter(server -> server.lanes().stream().anyMatch(Lane::isBusy))
+            .map(server -> server.peer.toString())
+            .collect(Collectors.joining(" and "));
+    return busy.isEmpty() ? "the servers" : busy;
+  }
+}

@@ -1,0 +1,32 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.proto.internal.Address;
+import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+
+/** Carries messages to one server until it breaks. It retries nothing, and no method blocks. */
+interface Connection {
+  /** Hears from a connection, on any thread, possibly before {@link Opener#open} has returned. */
+  interface Listener {
+    /** The listener closes the frame. */
+    void onReply(Frame<PsResponseMessage> reply);
+
+    void onBroken(String cause);
+  }
+
+  /** A carrier. */
+  interface Opener {
+    /** Starts to connect, and sends {@code hello} first. */
+    Connection open(Address address, PsRequestMessage hello, Listener listener);
+  }
+
+  /** Thread-safe. The message's bytes may be read until its reply arrives. */
+  void send(PsRequestMessage message);
+
+  /** Says goodbye: the client will retry nothing, so the server can forget it. */
+  void close();
+
+  /** Drops the connection, with whatever it has queued. */
+  void abort();
+}

@@ -1,0 +1,134 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.proto.internal.BufferPool;
+import io.ps4j.proto.internal.DenseLayout;
+import io.ps4j.proto.internal.DenseLayout.Piece;
+import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.v1.DenseRange;
+import io.ps4j.proto.v1.PsCmdID;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.table.DenseSpec;
+import io.ps4j.table.internal.DenseStore;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Moves a dense table between the caller's regions and the shards, as a pipeline of chunks. */
+public final class DenseTransfers {
+  /** {@code count} elements from {@code offset} in the piece, padded to {@code paddedCount}. */
+  private record Chunk(Piece piece, long offset, int count, int paddedCount) {
+    long start() {
+      return piece.start() + offset;
+    }
+
+    DenseRange range() {
+      return DenseRange.newBuilder().setShard(piece.shard()).setOffset(offset).build();
+    }
+  }
+
+  private final Cluster cluster;
+  private final TableRef table;
+  private final long length;
+  private final List<Chunk> chunks = new ArrayList<>();
+
+  public DenseTransfers(Cluster cluster, TableRef table) {
+    this.cluster = cluster;
+    this.table = table;
+    this.length = ((DenseSpec) table.spec()).length();
+    var layout = new DenseLayout(length, cluster.map());
+    int step =
+        Math.max(1, cluster.chunkBytes() / Float.BYTES / DenseStore.BLOCK) * DenseStore.BLOCK;
+    for (Piece piece : layout.pieces()) {
+      for (long offset = 0; offset < piece.length(); offset += step) {
+        int count = (int) Math.min(step, piece.length() - offset);
+        chunks.add(
+            new Chunk(piece, offset, count, (int) Math.min(step, piece.paddedLength() - offset)));
+      }
+    }
+    // Go round the servers, so that all of them work at once.
+    chunks.sort(Comparator.comparingLong(chunk -> chunk.start() % layout.sliceLength()));
+  }
+
+  public Operation<Void> pull(Regions into) {
+    checkLength(into);
+    if (!into.isWritable()) {
+      throw table.misuse("cannot pull into a read-only buffer");
+    }
+    return Operation.read("pull from " + table.spec().name(), sender(chunk -> pull(chunk, into)));
+  }
+
+  public Operation<Void> push(Regions gradients) {
+    checkValues(gradients);
+    return Operation.change(
+        "push to " + table.spec().name(),
+        sender(chunk -> write(PsCmdID.PS_PUSH_DENSE_TABLE, chunk, gradients)));
+  }
+
+  public Operation<Void> set(Regions values) {
+    checkValues(values);
+    return Operation.change(
+        "set on " + table.spec().name(),
+        sender(chunk -> write(PsCmdID.PS_PUSH_DENSE_PARAM, chunk, values)));
+  }
+
+  private Consumer<Call> sender(Function<Chunk, Request> builder) {
+    return call -> {
+      for (Chunk chunk : chunks) {
+        Lane lane = cluster.server(cluster.map().ownerOf(chunk.piece.shard())).dense();
+        call.sendChunk(lane, chunk.paddedCount * Float.BYTES, () -> builder.apply(chunk));
+      }
+    };
+  }
+
+  private Request pull(Chunk chunk, Regions into) {
+    var message =
+        table
+            .message(PsCmdID.PS_PULL_DENSE_TABLE)
+            .setDenseRange(chunk.range())
+            .addParams(Payloads.count(chunk.paddedCount));
+    return cluster
+        .request(message)
+        .onReply(
+            reply ->
+                into.fill(
+                    chunk.start(),
+                    chunk.count,
+                    Payloads.floats(reply.getAttachment(), chunk.paddedCount)));
+  }
+
+  private Request write(PsCmdID command, Chunk chunk, Regions values) {
+    int bytes = Integer.BYTES + chunk.paddedCount * Float.BYTES;
+    byte[] buffer = BufferPool.take(bytes);
+    values.drain(
+        chunk.start(),
+        chunk.count,
+        Payloads.writer(buffer).putInt(chunk.paddedCount).asFloatBuffer());
+    Arrays.fill(buffer, Integer.BYTES + chunk.count * Float.BYTES, bytes, (byte) 0);
+    PsRequestMessage.Builder message = table.message(command).setDenseRange(chunk.range());
+    if (command == PsCmdID.PS_PUSH_DENSE_PARAM) {
+      message.setAttachment(Payloads.wrap(buffer, bytes));
+    } else {
+      message.setData(Payloads.wrap(buffer, bytes));
+    }
+    return cluster.request(message).owning(buffer);
+  }
+
+  private void checkLength(Regions regions) {
+    if (regions.length() != length) {
+      throw table.misuse(
+          "the regions must add up to its length of %d floats, got %d"
+              .formatted(length, regions.length()));
+    }
+  }
+
+  private void checkValues(Regions regions) {
+    checkLength(regions);
+    long bad = regions.firstNonFinite();
+    if (bad >= 0) {
+      throw table.misuse("element %d is %s; nothing was sent".formatted(bad, regions.get(bad)));
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.client.PsException;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request on its way through a {@link Lane}. The lane's lock guards it until the lane lets go of
+ * it, and then exactly one of {@link #answer} and {@link #fail} ends it.
+ */
+final class Exchange {
+  final Call call;
+  final Request request;
+  final long submittedNanos = System.nanoTime();
+  private final int windowBytes;
+
+  /** Built at the first send, so that every retry has the same bytes. */
+  private @Nullable PsRequestMessage message;
+
+  private @Nullable Incarnation numberedBy;
+
+  long id;
+  int sends;
+  long sentNanos;
+
+  /** The tries that have come to nothing. */
+  int setbacks;
+
+  Exchange(Call call, Request request, int windowBytes) {
+    this.call = call;
+    this.request = request;
+    this.windowBytes = windowBytes;
+  }
+
+  /**
+   * Counts one more send. A change is numbered only now, when the server has a session for it, so
+   * that a new session refuses only what may really have been sent before.
+   */
+  PsRequestMessage prepareSend(Incarnation incarnation, long nowNanos) {
+    if (message == null) {
+      if (call.changesState) {
+        request.message.setIdentity(incarnation.next());
+        numberedBy = incarnation;
+      }
+      message = request.message.setRequestId(id).build();
+    }
+    sends++;
+    sentNanos = nowNanos;
+    return message;
+  }
+
+  void answer(PsResponseMessage reply, String server) {
+    if (sends == 1) {
+      request.recycle(); // with more sends, a copy may still be waiting to be written
+    }
+    try {
+      if (reply.getErrCode() < 0) {
+        call.fail(Request.refusal(call.name + " was refused by " + server, reply));
+      } else {
+        call.read(request, reply);
+      }
+    } catch (RuntimeException unreadable) {
+      call.fail(new PsException(call.name + " got a bad reply from " + server + ": " + unreadable));
+    } finally {
+      end();
+    }
+  }
+
+  void fail(RuntimeException cause) {
+    call.fail(cause);
+    end();
+  }
+
+  private void end() {
+    if (numberedBy != null) {
+      numberedBy.settle(request.message.getIdentity());
+    }
+    call.release(windowBytes);
+  }
+}

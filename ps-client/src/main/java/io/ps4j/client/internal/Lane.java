@@ -1,0 +1,393 @@
+package io.ps4j.client.internal;
+
+import static io.ps4j.client.internal.ClientSettings.describe;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import io.ps4j.client.PsException;
+import io.ps4j.client.PsInvalidCallException;
+import io.ps4j.client.PsTimeoutException;
+import io.ps4j.client.PsUnreachableException;
+import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.v1.PsCmdID;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.proto.v1.ServerIdentity;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gets requests to one server over one connection at a time, and ends each by its deadline. */
+final class Lane {
+  /*
+   *   IDLE --request--> GREETING --hello answered--> UP
+   *                      |    ^                       |
+   *               broken v    | pause over            | broken, or silent too long
+   *                      PAUSED <---------------------+     (to IDLE if no request is open)
+   *
+   * Requests are sent only while UP, and all that are open are sent again on each new connection.
+   * The shards' ledgers make that safe.
+   *
+   * The lane's lock guards its state. An event changes the state under the lock and leaves what it
+   * wants done (sending, failing) in a list that runs after the lock is released, so no connection
+   * and no call is ever entered with the lock held. One timer task covers all waits; an idle lane
+   * has none.
+   */
+
+  private static final Logger LOG = LoggerFactory.getLogger(Lane.class);
+  private static final long HELLO_ID = 0;
+  private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long LONGEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long STARTING_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  private enum State {
+    IDLE,
+    GREETING,
+    UP,
+    PAUSED,
+    CLOSED
+  }
+
+  private final Peer peer;
+  private final ClientSettings settings;
+  private final Incarnation incarnation;
+  private final Connection.Opener opener;
+  private final long patienceNanos;
+
+  private final Map<Long, Exchange> open = new LinkedHashMap<>();
+  private State state = State.IDLE;
+  private @Nullable Attempt attempt;
+  private long lastId = HELLO_ID;
+  private long highestAnsweredId;
+  private long lastHeardNanos;
+
+  /** When GREETING or PAUSED ends by itself. */
+  private long stateEndsNanos;
+
+  private int brokenInARow;
+  private String lastTrouble = "no answer";
+  private @Nullable Future<?> timer;
+  private long timerDueNanos;
+
+  Lane(Peer peer, ClientSettings settings, Incarnation incarnation, Connection.Opener opener) {
+    this.peer = peer;
+    this.settings = settings;
+    this.incarnation = incarnation;
+    this.opener = opener;
+    this.patienceNanos = settings.patienceNanos();
+  }
+
+  void submit(Exchange exchange) {
+    handle(
+        then -> {
+          if (state == State.CLOSED) {
+            then.add(() -> exchange.fail(new IllegalStateException("the client is closed")));
+            return;
+          }
+          exchange.id = ++lastId;
+          open.put(exchange.id, exchange);
+          if (state == State.UP) {
+            send(exchange, then);
+          } else if (state == State.IDLE) {
+            connect(then);
+          }
+          wakeBy(dueNanos(exchange));
+        });
+  }
+
+  synchronized boolean isBusy() {
+    return !open.isEmpty();
+  }
+
+  void close() {
+    handle(
+        then -> {
+          failWhere(any -> true, any -> new IllegalStateException("the client is closed"), then);
+          disconnect(state == State.UP ? Connection::close : Connection::abort, then);
+          state = State.CLOSED;
+          if (timer != null) {
+            timer.cancel(false);
+          }
+        });
+  }
+
+  private void handle(Consumer<List<Runnable>> event) {
+    List<Runnable> then = new ArrayList<>(2);
+    synchronized (this) {
+      event.accept(then);
+    }
+    then.forEach(Runnable::run);
+  }
+
+  private void connect(List<Runnable> then) {
+    Attempt next = new Attempt();
+    attempt = next;
+    enter(State.GREETING, settings.connectTimeout().toNanos());
+    then.add(next::start);
+  }
+
+  private void send(Exchange exchange, List<Runnable> then) {
+    PsRequestMessage message = exchange.prepareSend(incarnation, System.nanoTime());
+    Attempt current = attempt;
+    if (current != null) {
+      then.add(() -> current.use(connection -> connection.send(message)));
+    }
+  }
+
+  private void onGreeted(PsResponseMessage reply, List<Runnable> then) {
+    try {
+      if (reply.getErrCode() < 0) {
+        onBroken(reply.getErrMsg(), false, then);
+        return;
+      }
+      peer.greet(ServerIdentity.parseFrom(reply.getData().toByteArray()));
+    } catch (InvalidProtocolBufferException | IllegalArgumentException unreadable) {
+      onBroken("what listens there is not a ps4j server", false, then);
+      return;
+    } catch (PsException wrongServer) {
+      failWhere(
+          any -> true,
+          any -> new PsInvalidCallException(String.valueOf(wrongServer.getMessage())),
+          then);
+      disconnect(Connection::close, then);
+      return;
+    }
+    state = State.UP;
+    brokenInARow = 0;
+    for (Exchange exchange : open.values()) {
+      send(exchange, then);
+      wakeBy(dueNanos(exchange));
+    }
+  }
+
+  private void onReply(PsResponseMessage reply, List<Runnable> then) {
+    lastHeardNanos = System.nanoTime();
+    if (state == State.GREETING) {
+      onGreeted(reply, then);
+      return;
+    }
+    highestAnsweredId = Math.max(highestAnsweredId, reply.getRequestId());
+    Exchange exchange = open.remove(reply.getRequestId());
+    if (exchange != null) {
+      then.add(() -> exchange.answer(reply, peer.toString()));
+    }
+  }
+
+  private void onBroken(String cause, boolean silent, List<Runnable> then) {
+    if (state == State.UP && !open.isEmpty()) {
+      then.add(() -> LOG.warn("lost the connection to {}: {}", peer, cause));
+    }
+    lastTrouble = cause;
+    disconnect(Connection::abort, then);
+    for (Exchange exchange : open.values()) {
+      if (!waitsForStart(exchange)) {
+        exchange.setbacks++;
+      }
+    }
+    failWhere(
+        exchange -> exchange.setbacks > settings.retries(),
+        exchange ->
+            silent
+                ? timedOut(exchange)
+                : unreachable(
+                    exchange,
+                    "in " + exchange.setbacks + (exchange.setbacks == 1 ? " try" : " tries")),
+        then);
+    if (open.isEmpty()) {
+      brokenInARow = 0;
+    } else {
+      long longest = peer.wasReached() ? LONGEST_PAUSE_NANOS : STARTING_PAUSE_NANOS;
+      enter(State.PAUSED, Math.min(longest, FIRST_PAUSE_NANOS << Math.min(brokenInARow++, 8)));
+    }
+  }
+
+  private void onTimer(List<Runnable> then) {
+    long now = System.nanoTime();
+    if (now - timerDueNanos < 0 || state == State.CLOSED) {
+      return; // a task that was replaced just as it started
+    }
+    timer = null;
+    boolean stalled =
+        state == State.UP && open.values().stream().anyMatch(exchange -> isStalled(exchange, now));
+    failWhere(exchange -> now - exchange.call.deadlineNanos >= 0, this::timedOut, then);
+    failWhere(
+        exchange -> waitsForStart(exchange) && now - startDeadlineNanos(exchange) >= 0,
+        exchange -> unreachable(exchange, "within " + describe(settings.connectTimeout())),
+        then);
+    if (stalled || (state == State.GREETING && now - stateEndsNanos >= 0)) {
+      onBroken("no answer", true, then);
+    } else if (state == State.PAUSED && now - stateEndsNanos >= 0) {
+      state = State.IDLE;
+      if (!open.isEmpty()) {
+        connect(then);
+      }
+    } else if (state == State.UP) {
+      resendSkipped(now, then);
+    }
+    if (state == State.GREETING || state == State.PAUSED) {
+      wakeBy(stateEndsNanos);
+    }
+    open.values().forEach(exchange -> wakeBy(dueNanos(exchange)));
+  }
+
+  /** Nothing at all has come back for too long: the connection may be dead without knowing it. */
+  private boolean isStalled(Exchange exchange, long now) {
+    boolean expiredInSilence =
+        now - exchange.call.deadlineNanos >= 0
+            && lastHeardNanos - exchange.sentNanos < 0
+            && now - exchange.sentNanos >= patienceNanos / 2;
+    return expiredInSilence || now - quietSinceNanos(exchange) >= patienceNanos;
+  }
+
+  /** Sends again what has waited long while later requests were answered. */
+  private void resendSkipped(long now, List<Runnable> then) {
+    for (Exchange exchange : open.values()) {
+      if (wasSkipped(exchange) && now - exchange.sentNanos >= patienceNanos) {
+        exchange.setbacks++;
+        send(exchange, then);
+      }
+    }
+  }
+
+  private boolean wasSkipped(Exchange exchange) {
+    return exchange.id < highestAnsweredId && exchange.setbacks < settings.retries();
+  }
+
+  private long quietSinceNanos(Exchange exchange) {
+    return lastHeardNanos - exchange.sentNanos > 0 ? lastHeardNanos : exchange.sentNanos;
+  }
+
+  /** The next time at which the timer has to look at the exchange. */
+  private long dueNanos(Exchange exchange) {
+    long due = exchange.call.deadlineNanos;
+    if (state == State.UP) {
+      // A reply to a later request may yet show that this one was skipped, so look again by then.
+      long since =
+          System.nanoTime() - exchange.sentNanos < patienceNanos
+              ? exchange.sentNanos
+              : quietSinceNanos(exchange);
+      return earlier(due, since + patienceNanos);
+    }
+    return waitsForStart(exchange) ? earlier(due, startDeadlineNanos(exchange)) : due;
+  }
+
+  private boolean waitsForStart(Exchange exchange) {
+    return !peer.wasReached() && exchange.request.waitsForStart();
+  }
+
+  private long startDeadlineNanos(Exchange exchange) {
+    return exchange.submittedNanos + settings.connectTimeout().toNanos();
+  }
+
+  private void enter(State next, long forNanos) {
+    state = next;
+    stateEndsNanos = System.nanoTime() + forNanos;
+    wakeBy(stateEndsNanos);
+  }
+
+  /** Under steady traffic the timer is already due sooner, so a request costs no scheduling. */
+  private void wakeBy(long dueNanos) {
+    if (timer == null || dueNanos - timerDueNanos < 0) {
+      if (timer != null) {
+        timer.cancel(false);
+      }
+      timerDueNanos = dueNanos;
+      timer = Threads.schedule(() -> handle(this::onTimer), dueNanos - System.nanoTime());
+    }
+  }
+
+  private void disconnect(Consumer<Connection> how, List<Runnable> then) {
+    Attempt last = attempt;
+    if (last != null) {
+      then.add(() -> last.use(how));
+    }
+    attempt = null;
+    state = State.IDLE;
+  }
+
+  private void failWhere(
+      Predicate<Exchange> doomed, Function<Exchange, RuntimeException> cause, List<Runnable> then) {
+    for (Exchange exchange : open.values().stream().filter(doomed).toList()) {
+      open.remove(exchange.id);
+      RuntimeException failure = cause.apply(exchange);
+      then.add(() -> exchange.fail(failure));
+    }
+  }
+
+  private PsException timedOut(Exchange exchange) {
+    if (exchange.sends == 0) {
+      return unreachable(exchange, "within " + describe(settings.timeout()));
+    }
+    return new PsTimeoutException(
+        "%s timed out: %s did not answer within %s%s"
+            .formatted(exchange.call.name, peer, describe(settings.timeout()), outcome(exchange)));
+  }
+
+  private PsException unreachable(Exchange exchange, String effort) {
+    return new PsUnreachableException(
+        "%s failed: could not reach %s %s (%s)%s"
+            .formatted(exchange.call.name, peer, effort, lastTrouble, outcome(exchange)));
+  }
+
+  private static String outcome(Exchange exchange) {
+    return exchange.call.changesState && exchange.sends > 0 ? "; its outcome is unknown" : "";
+  }
+
+  private static long earlier(long leftNanos, long rightNanos) {
+    return leftNanos - rightNanos < 0 ? leftNanos : rightNanos;
+  }
+
+  /** One connection. Once the lane has moved on to another, whatever it reports is ignored. */
+  private final class Attempt implements Connection.Listener {
+    private final CompletableFuture<Connection> opened = new CompletableFuture<>();
+
+    void start() {
+      PsRequestMessage hello =
+          Request.message(PsCmdID.PS_HELLO)
+              .setRequestId(HELLO_ID)
+              .setData(incarnation.hello().toByteString())
+              .build();
+      try {
+        opened.complete(opener.open(peer.address, hello, this));
+      } catch (RuntimeException failure) {
+        onBroken(String.valueOf(failure.getMessage()));
+      }
+    }
+
+    /** The reply to the hello can come before {@link #start} has the connection in hand. */
+    void use(Consumer<Connection> action) {
+      CompletableFuture<?> unused = opened.thenAccept(action);
+    }
+
+    @Override
+    public void onReply(Frame<PsResponseMessage> frame) {
+      try (frame) {
+        PsResponseMessage reply = frame.message();
+        ifCurrent(then -> Lane.this.onReply(reply, then));
+      }
+    }
+
+    @Override
+    public void onBroken(String cause) {
+      ifCurrent(then -> Lane.this.onBroken(cause, false, then));
+    }
+
+    private void ifCurrent(Consumer<List<Runnable>> event) {
+      handle(
+          then -> {
+            if (attempt == this) {
+              event.accept(then);
+            }
+          });
+    }
+  }
+}

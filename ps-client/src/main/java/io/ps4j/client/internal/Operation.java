@@ -1,0 +1,58 @@
+package io.ps4j.client.internal;
+
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call that has been checked and not yet started. {@link Calls} runs it, blocking or async.
+ *
+ * @param <T> its result
+ */
+public final class Operation<T extends @Nullable Object> {
+  final String name;
+  final boolean changesState;
+
+  /** Sends every request, on the caller's thread. */
+  final Consumer<Call> sender;
+
+  /** Runs once, after the last reply has been read, and only if every request succeeded. */
+  final Supplier<T> result;
+
+  private Operation(String name, boolean changesState, Consumer<Call> sender, Supplier<T> result) {
+    this.name = name;
+    this.changesState = changesState;
+    this.sender = sender;
+    this.result = result;
+  }
+
+  static <T> Operation<T> read(String name, Consumer<Call> sender, Supplier<T> result) {
+    return new Operation<>(name, false, sender, result);
+  }
+
+  static Operation<Void> read(String name, Consumer<Call> sender) {
+    return new Operation<>(name, false, sender, Operation::nothing);
+  }
+
+  /** Each of its requests gets a push identity. */
+  static Operation<Void> change(String name, Consumer<Call> sender) {
+    return new Operation<>(name, true, sender, Operation::nothing);
+  }
+
+  /** The same call, ending with a step that uses up its result. */
+  public Operation<Void> thenAccept(Consumer<T> lastStep) {
+    return new Operation<>(
+        name,
+        changesState,
+        sender,
+        () -> {
+          lastStep.accept(result.get());
+          return nothing();
+        });
+  }
+
+  @SuppressWarnings("NullAway") // null is Void's only value
+  private static Void nothing() {
+    return null;
+  }
+}

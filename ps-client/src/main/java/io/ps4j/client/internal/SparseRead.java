@@ -1,0 +1,87 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.proto.internal.BufferPool;
+import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.internal.SortedKeys;
+import io.ps4j.proto.v1.PsCmdID;
+import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.table.SparseSpec;
+
+/** A pull or a lookup: asks for each distinct key once, and fans its row out to every repeat. */
+public final class SparseRead {
+  private final Cluster cluster;
+  private final TableRef table;
+  private final PsCmdID command;
+  private final int dim;
+  private final float[] into;
+  private final Scratch scratch = Scratch.take();
+  private final SortedKeys sorted = scratch.sorted;
+
+  private SparseRead(
+      Cluster cluster, TableRef table, PsCmdID command, long[] keys, int count, float[] into) {
+    SparseSpec spec = (SparseSpec) table.spec();
+    this.cluster = cluster;
+    this.table = table;
+    this.command = command;
+    this.dim = spec.dim();
+    this.into = into;
+    sorted.sort(keys, count, cluster.map(), spec.mixKeys());
+  }
+
+  public static Operation<float[]> pull(
+      Cluster cluster, TableRef table, long[] keys, int count, float[] into) {
+    return new SparseRead(cluster, table, PsCmdID.PS_PULL_SPARSE_TABLE, keys, count, into)
+        .operation("pull from ");
+  }
+
+  public static Operation<float[]> lookup(
+      Cluster cluster, TableRef table, long[] keys, float[] into) {
+    return new SparseRead(cluster, table, PsCmdID.PS_LOOKUP_SPARSE_TABLE, keys, keys.length, into)
+        .operation("lookup in ");
+  }
+
+  private Operation<float[]> operation(String verb) {
+    return Operation.read(
+        verb + table.spec().name(),
+        this::send,
+        () -> {
+          scratch.giveBack();
+          return into;
+        });
+  }
+
+  private void send(Call call) {
+    int bytesPerKey = Long.BYTES + dim * Float.BYTES;
+    SparseChunks.forEach(
+        cluster,
+        sorted,
+        dim,
+        (lane, from, to) ->
+            call.sendChunk(lane, (to - from) * bytesPerKey, () -> request(from, to)));
+  }
+
+  private Request request(int from, int to) {
+    int count = to - from;
+    byte[] buffer = BufferPool.take(count * Long.BYTES);
+    Payloads.writer(buffer).asLongBuffer().put(sorted.keys(), from, count);
+    var message =
+        table
+            .message(command)
+            .addParams(Payloads.count(count))
+            .setAttachment(Payloads.wrap(buffer, count * Long.BYTES));
+    return cluster.request(message).owning(buffer).onReply(reply -> fanOut(reply, from, to));
+  }
+
+  /** A call reads one reply at a time, so all its chunks can share the scratch floats. */
+  private void fanOut(PsResponseMessage reply, int from, int to) {
+    int floats = (to - from) * dim;
+    float[] rows = scratch.floats(floats);
+    Payloads.floats(reply.getAttachment(), floats).get(rows, 0, floats);
+    int occurrence = sorted.firstOccurrence(from);
+    for (int key = from; key < to; key++) {
+      for (int end = sorted.firstOccurrence(key + 1); occurrence < end; occurrence++) {
+        System.arraycopy(rows, (key - from) * dim, into, sorted.place(occurrence) * dim, dim);
+      }
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package io.ps4j.client.internal;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** The threads that all clients in a JVM share. They are daemons, and end when idle. */
+public final class Threads {
+  /** Completes users' futures, so that a callback can block without stalling a connection. */
+  static final Executor CALLBACKS = Executors.newCachedThreadPool(daemons("ps4j-callback"));
+
+  private static final ScheduledThreadPoolExecutor TIMER = newTimer();
+
+  private Threads() {}
+
+  /** The async twin of a call that takes several round trips. */
+  public static <T> CompletableFuture<T> supply(Supplier<T> blockingCall) {
+    return CompletableFuture.supplyAsync(blockingCall, CALLBACKS);
+  }
+
+  public static CompletableFuture<Void> run(Runnable blockingCall) {
+    return CompletableFuture.runAsync(blockingCall, CALLBACKS);
+  }
+
+  /** The task must not block. */
+  static Future<?> schedule(Runnable task, long delayNanos) {
+    return TIMER.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+  }
+
+  private static ScheduledThreadPoolExecutor newTimer() {
+    var timer = new ScheduledThreadPoolExecutor(1, daemons("ps4j-timer"));
+    timer.setRemoveOnCancelPolicy(true);
+    timer.setKeepAliveTime(1, TimeUnit.MINUTES);
+    timer.allowCoreThreadTimeOut(true);
+    return timer;
+  }
+
+  private static ThreadFactory daemons(String name) {
+    return task -> {
+      Thread thread = new Thread(task, name);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+}

@@ -1,0 +1,50 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.client.PsTimeoutException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** The bounds on calls and bytes in flight. Callers wait in the order of their arrival. */
+final class Window {
+  private final ClientSettings settings;
+  private final Supplier<String> busyServers;
+  private final Semaphore calls;
+  private final Semaphore bytes;
+
+  Window(ClientSettings settings, Supplier<String> busyServers) {
+    this.settings = settings;
+    this.busyServers = busyServers;
+    calls = new Semaphore(settings.maxCallsInFlight(), true);
+    bytes = new Semaphore(settings.maxBytesInFlight(), true);
+  }
+
+  void acquireCall(Call call) {
+    acquire(call, calls, 1);
+  }
+
+  void releaseCall() {
+    calls.release();
+  }
+
+  void acquireBytes(Call call, int count) {
+    acquire(call, bytes, Math.min(count, settings.maxBytesInFlight()));
+  }
+
+  void releaseBytes(int count) {
+    bytes.release(Math.min(count, settings.maxBytesInFlight()));
+  }
+
+  private void acquire(Call call, Semaphore room, int permits) {
+    try {
+      if (!room.tryAcquire(permits, call.deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+        throw new PsTimeoutException(
+            "%s timed out after %s behind requests that %s had not answered"
+                .formatted(
+                    call.name, ClientSettings.describe(settings.timeout()), busyServers.get()));
+      }
+    } catch (InterruptedException interrupt) {
+      throw Call.interrupted(call.name);
+    }
+  }
+}
