@@ -1,0 +1,42 @@
+package io.ps4j.server.internal;
+
+import com.google.protobuf.ByteString;
+import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.internal.Wire;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.table.internal.RowBatch;
+
+/** What the sparse and the dense handlers share in reading a request. */
+final class Bodies {
+  private static final int MAX_KEPT_FLOATS = 1 << 20;
+  private static final int MAX_REPLY_BYTES = Wire.MAX_MESSAGE_BYTES - 1024;
+  private static final ThreadLocal<RowBatch> BATCH = ThreadLocal.withInitial(RowBatch::new);
+
+  private Bodies() {}
+
+  /** Working arrays for the current request. A thread keeps them unless they are large. */
+  static RowBatch batch(int keys, int floats) {
+    RowBatch batch = floats <= MAX_KEPT_FLOATS ? BATCH.get() : new RowBatch();
+    batch.reserve(keys, floats);
+    return batch;
+  }
+
+  /** Paddle's n: the first parameter, an unsigned 32-bit number. */
+  static long count(PsRequestMessage request, HostedTable table) {
+    ByteString param = request.getParamsCount() > 0 ? request.getParams(0) : ByteString.EMPTY;
+    if (param.size() != Integer.BYTES) {
+      throw table.invalid(
+          "params[0] must be the count as 4 little-endian bytes, got " + param.size() + " bytes");
+    }
+    return Integer.toUnsignedLong(Payloads.reader(param).getInt());
+  }
+
+  static int replyBytes(long floats, HostedTable table) {
+    if (floats * Float.BYTES > MAX_REPLY_BYTES) {
+      throw table.invalid(
+          "the reply would have %d bytes, and the limit is %d; ask for less at a time"
+              .formatted(floats * Float.BYTES, MAX_REPLY_BYTES));
+    }
+    return (int) floats * Float.BYTES;
+  }
+}

@@ -1,0 +1,123 @@
+package io.ps4j.server.internal;
+
+import io.grpc.BindableService;
+import io.grpc.InsecureServerCredentials;
+import io.grpc.Server;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.services.HealthStatusManager;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.ps4j.proto.internal.Address;
+import io.ps4j.proto.internal.Wire;
+import io.ps4j.proto.v1.PsAdminServiceGrpc;
+import io.ps4j.proto.v1.PsServiceGrpc;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The gRPC front door. It binds before it serves, because a server that listens on port 0 learns
+ * its place in the shard map only then.
+ */
+public final class GrpcServer {
+  private static final long DRAIN_MILLIS = 1500;
+
+  private final EventLoopGroup loops;
+  private final HealthStatusManager health = new HealthStatusManager();
+  private final CompletableFuture<Dispatcher> dispatcher = new CompletableFuture<>();
+  private final GrpcPsService data = new GrpcPsService(this::awaitDispatcher);
+  private final Server server;
+  private final Address address;
+
+  private GrpcServer(Address listen, InetSocketAddress resolved) {
+    // Handlers run on these threads, so there is one for each core.
+    loops =
+        new MultiThreadIoEventLoopGroup(
+            Runtime.getRuntime().availableProcessors(),
+            new DefaultThreadFactory("ps4j-server", true),
+            NioIoHandler.newFactory());
+    health.setStatus(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, ServingStatus.NOT_SERVING);
+    server =
+        NettyServerBuilder.forAddress(resolved, InsecureServerCredentials.create())
+            .channelType(NioServerSocketChannel.class)
+            .bossEventLoopGroup(loops)
+            .workerEventLoopGroup(loops)
+            .directExecutor()
+            .flowControlWindow(Wire.FLOW_CONTROL_BYTES)
+            .maxInboundMessageSize(Wire.MAX_MESSAGE_BYTES)
+            .keepAliveTime(5, TimeUnit.MINUTES)
+            .permitKeepAliveTime(10, TimeUnit.SECONDS)
+            .permitKeepAliveWithoutCalls(true)
+            .addService(data.definition())
+            .addService(new GrpcAdminService(() -> awaitDispatcher().admin()))
+            .addService(health.getHealthService())
+            .addService(ProtoReflectionServiceV1.newInstance())
+            .addService(olderReflection())
+            .build();
+    try {
+      server.start();
+    } catch (IOException failure) {
+      stopLoops();
+      Throwable cause = failure.getCause() != null ? failure.getCause() : failure;
+      throw new UncheckedIOException(
+          "cannot listen on " + listen + ": " + cause.getMessage(), failure);
+    }
+    address = new Address(listen.host(), server.getPort());
+  }
+
+  /** Takes the port. Calls wait until {@link #serve}, which must follow at once. */
+  public static GrpcServer bind(Address listen) {
+    return new GrpcServer(listen, OwnAddress.resolve(listen));
+  }
+
+  /** The address that it listens on, with the port that the system chose. */
+  public Address address() {
+    return address;
+  }
+
+  public void serve(Dispatcher handlers) {
+    dispatcher.complete(handlers);
+    health.setStatus(PsServiceGrpc.SERVICE_NAME, ServingStatus.SERVING);
+    health.setStatus(PsAdminServiceGrpc.SERVICE_NAME, ServingStatus.SERVING);
+    health.setStatus(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, ServingStatus.SERVING);
+  }
+
+  /** Gives replies a moment to drain, then cuts what is left. */
+  public void close() {
+    dispatcher.cancel(false);
+    health.enterTerminalState();
+    server.shutdown();
+    data.endStreams();
+    try {
+      if (!server.awaitTermination(DRAIN_MILLIS, TimeUnit.MILLISECONDS)) {
+        server.shutdownNow().awaitTermination(DRAIN_MILLIS, TimeUnit.MILLISECONDS);
+      }
+    } catch (InterruptedException interrupt) {
+      server.shutdownNow();
+      Thread.currentThread().interrupt();
+    }
+    stopLoops();
+  }
+
+  private Dispatcher awaitDispatcher() {
+    return dispatcher.join();
+  }
+
+  private void stopLoops() {
+    Future<?> unused = loops.shutdownGracefully(0, DRAIN_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  /** Many tools still ask only for reflection's v1alpha. */
+  @SuppressWarnings("deprecation")
+  private static BindableService olderReflection() {
+    return io.grpc.protobuf.services.ProtoReflectionService.newInstance();
+  }
+}

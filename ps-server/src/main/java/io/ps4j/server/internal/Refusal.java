@@ -1,0 +1,37 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.ErrorKind;
+import org.slf4j.LoggerFactory;
+
+/** A request that the server will not run, and why. It is an answer, so it has no stack trace. */
+final class Refusal extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  final ErrorKind kind;
+
+  Refusal(ErrorKind kind, String message) {
+    super(message, null, false, false);
+    this.kind = kind;
+  }
+
+  static Refusal invalid(String message) {
+    return new Refusal(ErrorKind.INVALID, message);
+  }
+
+  /** The one place where what a handler threw becomes an answer. */
+  static Refusal of(Throwable failure) {
+    if (failure instanceof Refusal refusal) {
+      return refusal;
+    }
+    if (failure instanceof IllegalArgumentException) {
+      return invalid(String.valueOf(failure.getMessage()));
+    }
+    if (failure instanceof OutOfMemoryError) {
+      return new Refusal(
+          ErrorKind.FULL,
+          "out of memory (" + failure.getMessage() + "); raise -Xmx or add servers");
+    }
+    LoggerFactory.getLogger(Refusal.class).error("a request failed inside the server", failure);
+    return new Refusal(ErrorKind.INTERNAL, "a fault in the server, see its log: " + failure);
+  }
+}

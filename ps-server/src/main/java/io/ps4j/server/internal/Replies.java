@@ -1,0 +1,40 @@
+package io.ps4j.server.internal;
+
+import com.google.protobuf.ByteString;
+import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+
+/** Builds the reply to a request. */
+final class Replies {
+  private Replies() {}
+
+  static Frame<PsResponseMessage> done(PsRequestMessage request) {
+    return Frame.of(to(request).build());
+  }
+
+  static Frame<PsResponseMessage> withData(PsRequestMessage request, ByteString data) {
+    return Frame.of(to(request).setData(data).build());
+  }
+
+  /** Takes over the pooled buffer. */
+  static Frame<PsResponseMessage> withAttachment(
+      PsRequestMessage request, byte[] buffer, int length) {
+    return Frame.of(to(request).setAttachment(Payloads.wrap(buffer, length)).build(), buffer);
+  }
+
+  static Frame<PsResponseMessage> error(PsRequestMessage request, Refusal refusal) {
+    return Frame.of(
+        to(request)
+            .setErrCode(-1)
+            .setErrMsg(refusal.getMessage())
+            .setErrorKind(refusal.kind)
+            .build());
+  }
+
+  private static PsResponseMessage.Builder to(PsRequestMessage request) {
+    var reply = PsResponseMessage.newBuilder().setErrCode(0).setErrMsg("");
+    return request.hasRequestId() ? reply.setRequestId(request.getRequestId()) : reply;
+  }
+}

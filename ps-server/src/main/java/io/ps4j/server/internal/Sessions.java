@@ -1,0 +1,89 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.proto.v1.HelloRequest;
+import io.ps4j.proto.v1.PushIdentity;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
+
+/** Decides how long the shards keep a client's ledgers. Thread-safe. */
+final class Sessions {
+  /*
+   * A session lives while it has a stream. It ends when the last one says goodbye, or a lease after
+   * the last one breaks. A client that comes back later gets a new session, which refuses every
+   * sequence issued before: the ledgers that could tell a repeat are gone. The same rule covers a
+   * server that has restarted.
+   */
+
+  static final Duration LEASE = Duration.ofMinutes(30);
+
+  static final class Session {
+    private final long incarnation;
+    private final long firstSequence;
+    private int streams;
+    private long idleSinceNanos;
+
+    private Session(HelloRequest hello) {
+      incarnation = hello.getIncarnation();
+      firstSequence = hello.getNextSequence();
+    }
+
+    void check(PushIdentity identity) {
+      if (identity.getIncarnation() != incarnation) {
+        throw Refusal.invalid("the identity's incarnation differs from that of the stream's hello");
+      }
+      if (identity.getWatermark() < 0 || identity.getWatermark() > identity.getSequence()) {
+        throw Refusal.invalid(
+            "the watermark must be from 0 to the sequence %d, got %d"
+                .formatted(identity.getSequence(), identity.getWatermark()));
+      }
+      if (identity.getSequence() < firstSequence) {
+        throw new Refusal(
+            ErrorKind.EXPIRED,
+            "it has restarted or dropped this client's records since the request was first sent,"
+                + " so the outcome is unknown");
+      }
+    }
+  }
+
+  private final LongSupplier nanoClock;
+  private final LongConsumer onEnd;
+  private final Map<Long, Session> byIncarnation = new HashMap<>();
+
+  /** {@code onEnd} is told the incarnation of each session that ends. */
+  Sessions(LongSupplier nanoClock, LongConsumer onEnd) {
+    this.nanoClock = nanoClock;
+    this.onEnd = onEnd;
+  }
+
+  synchronized Session join(HelloRequest hello) {
+    // Only a join adds a session, so this is often enough, and an idle server needs no timer.
+    long now = nanoClock.getAsLong();
+    List<Session> expired =
+        byIncarnation.values().stream()
+            .filter(
+                session -> session.streams == 0 && now - session.idleSinceNanos >= LEASE.toNanos())
+            .toList();
+    expired.forEach(this::end);
+    Session session =
+        byIncarnation.computeIfAbsent(hello.getIncarnation(), any -> new Session(hello));
+    session.streams++;
+    return session;
+  }
+
+  synchronized void leave(Session session, boolean saidGoodbye) {
+    session.idleSinceNanos = nanoClock.getAsLong();
+    if (--session.streams == 0 && saidGoodbye) {
+      end(session);
+    }
+  }
+
+  private void end(Session session) {
+    byIncarnation.remove(session.incarnation);
+    onEnd.accept(session.incarnation);
+  }
+}

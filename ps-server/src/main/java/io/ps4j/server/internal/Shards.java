@@ -1,0 +1,51 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.internal.ShardMap;
+import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.proto.v1.ServerIdentity;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The shards that this server owns under its map. Immutable. */
+final class Shards {
+  final ShardMap map;
+  final int rank;
+  final List<Shard> owned;
+  private final @Nullable Shard[] byNumber;
+
+  Shards(ShardMap map, int rank) {
+    this.map = map;
+    this.rank = rank;
+    owned = Arrays.stream(map.shardsOf(rank)).mapToObj(Shard::new).toList();
+    byNumber = new Shard[map.shardCount()];
+    owned.forEach(shard -> byNumber[shard.number] = shard);
+  }
+
+  /** Refuses a shard of another server. {@code subject} is what the request wanted from it. */
+  Shard get(int number, Supplier<String> subject) {
+    Shard shard = byNumber[number];
+    if (shard == null) {
+      int owner = map.ownerOf(number);
+      throw new Refusal(
+          ErrorKind.WRONG_ROUTE,
+          "%s is in shard %d, which belongs to server %d (%s), not to server %d"
+              .formatted(subject.get(), number, owner, map.servers().get(owner), rank));
+    }
+    return shard;
+  }
+
+  void checkEpoch(long epoch) {
+    if (epoch != map.epoch()) {
+      throw new Refusal(
+          ErrorKind.WRONG_ROUTE,
+          "the request was routed at epoch %d, but the shard map is at %d; fetch it again"
+              .formatted(epoch, map.epoch()));
+    }
+  }
+
+  ServerIdentity identity() {
+    return ServerIdentity.newBuilder().setRank(rank).setShardMap(map.toProto()).build();
+  }
+}

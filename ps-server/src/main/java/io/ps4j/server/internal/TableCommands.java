@@ -1,0 +1,50 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.table.internal.Store;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The handlers that treat sparse and dense tables alike. */
+final class TableCommands {
+  private final Shards shards;
+  private final Tables tables;
+
+  TableCommands(Shards shards, Tables tables) {
+    this.shards = shards;
+    this.tables = tables;
+  }
+
+  Frame<PsResponseMessage> clearOne(PsRequestMessage request) {
+    return onEveryShard(request, List.of(tables.of(request)), Store::clear);
+  }
+
+  Frame<PsResponseMessage> clearAll(PsRequestMessage request) {
+    return onEveryShard(request, tables.all(), Store::clear);
+  }
+
+  Frame<PsResponseMessage> setLearningRate(PsRequestMessage request) {
+    HostedTable table = tables.of(request);
+    float given = Payloads.floats(request.getData(), 1).get();
+    float rate = table.spec.optimizer().withLearningRate(given).learningRate();
+    return onEveryShard(request, List.of(table), store -> store.setLearningRate(rate));
+  }
+
+  /** Paddle's two counts. The second is of rows with a CTR embedding, which no table has. */
+  Frame<PsResponseMessage> stat(PsRequestMessage request) {
+    byte[] counts = new byte[2 * Long.BYTES];
+    Payloads.writer(counts).putLong(tables.of(request).usage().getRows()).putLong(0);
+    return Replies.withData(request, Payloads.wrap(counts, counts.length));
+  }
+
+  private Frame<PsResponseMessage> onEveryShard(
+      PsRequestMessage request, List<HostedTable> targets, Consumer<Store> change) {
+    for (Shard shard : shards.owned) {
+      shard.applyOnce(request, () -> targets.forEach(table -> change.accept(table.store(shard))));
+    }
+    return Replies.done(request);
+  }
+}
