@@ -263,7 +263,7 @@
         </plugins>
       </build>
       <properties>
-        <errorProne>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.ps4j -XepOpt:NullAway:UnannotatedSubPackages=io.ps4j.proto.v1</errorProne>
+        <errorProne>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.ps4j -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Spec,picocli.CommandLine.Mixin -XepOpt:NullAway:UnannotatedSubPackages=io.ps4j.proto.v1</errorProne>
       </properties>
     </profile>
   </profiles>

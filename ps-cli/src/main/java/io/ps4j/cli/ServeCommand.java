@@ -1,0 +1,100 @@
+package io.ps4j.cli;
+
+import io.ps4j.proto.internal.Address;
+import io.ps4j.proto.internal.LaunchVariables;
+import io.ps4j.server.PsServer;
+import io.ps4j.server.ShardLayout;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "serve",
+    description = "Run one server until it is stopped.",
+    footer =
+        "%nExample, for the first of two servers:%n  ps4j serve --listen 127.0.0.1:7070 --cluster 127.0.0.1:7070,127.0.0.1:7071")
+final class ServeCommand implements Callable<Integer> {
+  @Spec private CommandSpec spec;
+
+  @Option(
+      names = "--listen",
+      paramLabel = "HOST:PORT",
+      description =
+          "Where to listen; port 0 takes a free one. Default: POD_IP and PADDLE_PORT, else 127.0.0.1:7070.")
+  private @Nullable String listen;
+
+  @Option(
+      names = "--cluster",
+      paramLabel = "LIST",
+      description =
+          "Every server, in the same order on all of them; a server's place is its rank. Default: PADDLE_PSERVERS_IP_PORT_LIST, else this server alone.")
+  private @Nullable String cluster;
+
+  @Option(
+      names = "--advertise",
+      paramLabel = "HOST:PORT",
+      description = "Where clients reach this server, if not where it listens.")
+  private @Nullable String advertise;
+
+  @Option(
+      names = "--shards",
+      paramLabel = "N",
+      description =
+          "Shards in the cluster. Default: the smallest multiple of the server count from 64 up.")
+  private @Nullable Integer shards;
+
+  @Option(
+      names = "--layout",
+      paramLabel = "NAME",
+      description = "How shards are dealt to servers: interleaved (the default) or consecutive.")
+  private ShardLayout layout = ShardLayout.INTERLEAVED;
+
+  @Option(
+      names = "--insecure",
+      description =
+          "Allow listening beyond loopback. Anyone who can connect can then read and change the tables, and stop the server.")
+  private boolean insecure;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    PsServer server;
+    try {
+      server = configure(new LaunchVariables(System.getenv())).start();
+    } catch (IllegalArgumentException wrong) {
+      throw new ParameterException(spec.commandLine(), wrong.getMessage(), wrong);
+    }
+    Runtime.getRuntime().addShutdownHook(new Thread(server::close, "ps4j-shutdown"));
+    server.awaitStop();
+    return ExitCode.OK;
+  }
+
+  private PsServer.Builder configure(LaunchVariables variables) {
+    PsServer.Builder builder = PsServer.builder().layout(layout).insecure(insecure);
+    Optional.ofNullable(listen)
+        .or(() -> variables.ownAddress().map(Address::toString))
+        .ifPresent(builder::listen);
+    Optional.ofNullable(cluster)
+        .or(() -> variables.servers().map(Address::join))
+        .ifPresent(builder::cluster);
+    Optional.ofNullable(advertise).or(() -> podAddress(variables)).ifPresent(builder::advertise);
+    Optional.ofNullable(shards).ifPresent(builder::shards);
+    return builder;
+  }
+
+  /** A pod that listens on all its interfaces is still known by POD_IP and PADDLE_PORT. */
+  private Optional<String> podAddress(LaunchVariables variables) {
+    if (listen == null || cluster != null || !Address.parse(listen).host().matches("[0.:]+")) {
+      return Optional.empty();
+    }
+    return variables
+        .ownAddress()
+        .filter(own -> variables.servers().filter(servers -> servers.contains(own)).isPresent())
+        .map(Address::toString);
+  }
+}

@@ -1,0 +1,5 @@
+/** The {@code ps4j} command. */
+@NullMarked
+package io.ps4j.cli;
+
+import org.jspecify.annotations.NullMarked;
