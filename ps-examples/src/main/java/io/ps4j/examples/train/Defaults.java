@@ -1,0 +1,72 @@
+package io.ps4j.examples.train;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.ps4j.examples.model.ModelKind;
+import io.ps4j.examples.model.ModelSettings;
+import io.ps4j.table.Initializer;
+import io.ps4j.table.Optimizer;
+
+/** Chooses whatever the user left open, from the size and shape of the data. */
+final class Defaults {
+  static final int EPOCHS_WITHOUT_VALIDATION = 10;
+
+  private static final long MAX_BUFFER_BYTES = 32L << 20;
+  private static final int STEPS_AN_EPOCH = 50;
+  private static final long PATIENCE_EXAMPLES = 400_000;
+
+  /**
+   * Adagrad's first step is as long for a feature seen once as for one seen a thousand times,
+   * unless its sum of squares starts above 0. This start is worth a few dozen sightings.
+   */
+  private static final float ACCUMULATOR = 10;
+
+  private Defaults() {}
+
+  /** Returns the size of the shuffle buffer. The stores around it take about twice as much. */
+  static long bufferBytes() {
+    return Math.min(MAX_BUFFER_BYTES, Runtime.getRuntime().maxMemory() / 12);
+  }
+
+  static int batchSize(TrainOptions options, long examples) {
+    return requireNonNullElse(options.batchSize(), clamp(examples / STEPS_AN_EPOCH, 16, 1024));
+  }
+
+  /**
+   * Returns the epochs that may pass without a gain. Factors can take several to leave their small
+   * start while the error stands still, so they get more wherever epochs are cheap.
+   */
+  static int patience(ModelKind model, long examples) {
+    return model == ModelKind.LR ? 2 : clamp(PATIENCE_EXAMPLES / examples, 2, 10);
+  }
+
+  static ModelSettings settings(TrainOptions options, Summary data) {
+    boolean ratings = options.model() == ModelKind.MF;
+    int dim = requireNonNullElse(options.dim(), ratings ? 16 : 8);
+    // A step moves the weights of all features at once, so the more there are, the less each may.
+    float rate =
+        requireNonNullElse(
+            options.rate(), (float) ((ratings ? 0.3 : 1) / Math.sqrt(data.squaredLength())));
+    // However many pairs an example has, their random start should shift its score by this much.
+    double initialNoise = ratings ? 0.02 : 0.1;
+    double deviation = Math.sqrt(initialNoise / (data.squaredLength() * Math.sqrt(dim / 2.0)));
+    return new ModelSettings(
+        data.loss(options.model().task()),
+        dim,
+        data.fields(),
+        adagrad(rate, ACCUMULATOR),
+        ratings ? adagrad(rate, ACCUMULATOR) : adagrad(rate / 2, 2 * ACCUMULATOR),
+        adagrad(rate / 10, ACCUMULATOR),
+        Initializer.normal(0, (float) deviation),
+        requireNonNullElse(options.l2(), ratings ? 0.08f : 0.02f),
+        options.seed());
+  }
+
+  private static Optimizer adagrad(float rate, float accumulator) {
+    return Optimizer.adagrad(rate).withInitialAccumulator(accumulator);
+  }
+
+  private static int clamp(long value, int lowest, int highest) {
+    return (int) Math.max(lowest, Math.min(highest, value));
+  }
+}
