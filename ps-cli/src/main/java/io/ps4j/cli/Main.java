@@ -1,5 +1,6 @@
 package io.ps4j.cli;
 
+import io.ps4j.cli.train.TrainCommand;
 import io.ps4j.client.PsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -24,6 +25,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     sortOptions = false,
     usageHelpWidth = 100,
     subcommands = {
+      TrainCommand.class,
       ServeCommand.class,
       StatusCommand.class,
       StopCommand.class,

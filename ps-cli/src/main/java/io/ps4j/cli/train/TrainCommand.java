@@ -1,0 +1,98 @@
+package io.ps4j.cli.train;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import io.ps4j.client.PsClient;
+import io.ps4j.examples.train.Progress;
+import io.ps4j.examples.train.TrainOptions;
+import io.ps4j.examples.train.TrainResult;
+import io.ps4j.examples.train.Trainer;
+import io.ps4j.server.LocalCluster;
+import java.io.PrintWriter;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code ps4j train}: learns a file, or generated data, on a cluster. */
+@Command(
+    name = "train",
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    description = "Train a model on the servers, and test it.")
+public final class TrainCommand implements Runnable {
+  private static final int EMBEDDED_SERVERS = 2;
+
+  @Mixin private final DataOptions files = new DataOptions();
+  @Mixin private final LearningOptions learning = new LearningOptions();
+
+  @Option(
+      names = "--servers",
+      paramLabel = "LIST",
+      description = "HOST:PORT,... Default: PADDLE_PSERVERS_IP_PORT_LIST, or two embedded servers.")
+  private @Nullable String servers;
+
+  @Option(names = "--json", description = "Print the result as one JSON object.")
+  private boolean json;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  /** Creates the command, whose options picocli then sets. */
+  public TrainCommand() {}
+
+  @Override
+  public void run() {
+    CommandLine command = spec.commandLine();
+    learning.check(command);
+    files.check(command, learning.task());
+    Placement placement = Placement.of(command, servers, System.getenv());
+    try (var progress =
+        new ConsoleProgress(command.getErr(), ConsoleProgress.standardErrorIsTerminal())) {
+      Report report =
+          placement.servers() == null
+              ? trainEmbedded(progress)
+              : trainOn(placement.servers(), placement, progress);
+      PrintWriter out = command.getOut();
+      out.println(json ? report.json() : report.text());
+      out.flush();
+    }
+  }
+
+  private Report trainEmbedded(Progress progress) {
+    Source source = Source.open(files, learning, progress::note);
+    quietenServers();
+    try (LocalCluster cluster = LocalCluster.start(EMBEDDED_SERVERS);
+        PsClient ps = PsClient.connect(cluster.servers())) {
+      progress.note("no --servers: started embedded ones at " + cluster.servers());
+      return train(ps, source, progress);
+    }
+  }
+
+  /** Connects first, so that a wrong address need not wait for a pass over a large file. */
+  private Report trainOn(String list, Placement placement, Progress progress) {
+    try (PsClient ps =
+        PsClient.builder(list).worker(placement.rank(), placement.workers()).build()) {
+      return train(ps, Source.open(files, learning, progress::note), progress);
+    }
+  }
+
+  private Report train(PsClient ps, Source source, Progress progress) {
+    TrainOptions options = learning.toTrainOptions(source.defaultModel());
+    TrainResult result = Trainer.train(ps, source.data(), options, progress);
+    return new Report(options.model(), result, source.bestPossible(), ps.servers().size());
+  }
+
+  /** The routine log lines of embedded servers would bury those of the training. */
+  private static void quietenServers() {
+    if (System.getenv("PS4J_LOG") == null
+        && LoggerFactory.getLogger("io.ps4j.server") instanceof Logger logger) {
+      logger.setLevel(Level.WARN);
+    }
+  }
+}
