@@ -248,12 +248,12 @@
                     <path>
                       <groupId>com.google.errorprone</groupId>
                       <artifactId>error_prone_core</artifactId>
-                      <version>2.42.0</version>
+                      <version>${errorProne.version}</version>
                     </path>
                     <path>
                       <groupId>com.uber.nullaway</groupId>
                       <artifactId>nullaway</artifactId>
-                      <version>0.14.4</version>
+                      <version>${nullAway.version}</version>
                     </path>
                   </annotationProcessorPaths>
                 </configuration>
@@ -263,6 +263,8 @@
         </plugins>
       </build>
       <properties>
+        <errorProne.version>2.42.0</errorProne.version>
+        <nullAway.version>0.14.4</nullAway.version>
         <errorProne>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.ps4j -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Spec,picocli.CommandLine.Mixin -XepOpt:NullAway:UnannotatedSubPackages=io.ps4j.proto.v1</errorProne>
       </properties>
     </profile>
