@@ -1,5 +1,6 @@
 package io.ps4j.cli;
 
+import io.ps4j.cli.bench.BenchCommand;
 import io.ps4j.cli.train.TrainCommand;
 import io.ps4j.client.PsException;
 import java.io.IOException;
@@ -29,6 +30,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ServeCommand.class,
       StatusCommand.class,
       StopCommand.class,
+      BenchCommand.class,
     })
 public final class Main {
   private Main() {}

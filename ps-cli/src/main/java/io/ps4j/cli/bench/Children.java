@@ -1,0 +1,88 @@
+package io.ps4j.cli.bench;
+
+import io.ps4j.cli.Main;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Starts the other JVMs of a run, and ends them with it. */
+final class Children implements AutoCloseable {
+  private static final String JAVA_HOME = System.getProperty("java.home");
+  private static final String CLASS_PATH = System.getProperty("java.class.path");
+  private static final int END_SECONDS = 10;
+
+  private final Cleanup cleanup = new Cleanup();
+  private final Consumer<String> log;
+
+  Children(Consumer<String> log) {
+    this.log = log;
+  }
+
+  /** A fresh server, through the launcher if there is one, so that it has a real server's flags. */
+  Child startServer() throws IOException {
+    String launcher = System.getProperty("ps4j.launcher");
+    List<String> command =
+        new ArrayList<>(
+            launcher != null
+                ? List.of(launcher)
+                : List.of(
+                    tool("java"),
+                    "--add-modules=jdk.incubator.vector",
+                    "-cp",
+                    CLASS_PATH,
+                    Main.class.getName()));
+    command.addAll(List.of("serve", "--listen", "127.0.0.1:0"));
+    return Child.await("server", start(command), log);
+  }
+
+  Child startEchoPeer() throws IOException {
+    List<String> command = List.of(tool("java"), "-cp", CLASS_PATH, EchoPeer.class.getName());
+    return Child.await("echo peer", start(command), log);
+  }
+
+  /** Has the child's JVM do a full collection. False if this JDK has no jcmd, or jcmd fails. */
+  boolean collectGarbage(Child child) throws InterruptedException {
+    try {
+      Process jcmd = start(List.of(tool("jcmd"), String.valueOf(child.process().pid()), "GC.run"));
+      return jcmd.waitFor(1, TimeUnit.MINUTES) && jcmd.exitValue() == 0;
+    } catch (IOException noJcmd) {
+      return false;
+    }
+  }
+
+  @Override
+  public void close() {
+    cleanup.close();
+  }
+
+  private Process start(List<String> command) throws IOException {
+    var builder = new ProcessBuilder(command).redirectErrorStream(true);
+    Map<String, String> environment = builder.environment();
+    // In a worker's pod these would make the server a member of the job's cluster.
+    environment.keySet().removeIf(name -> name.startsWith("PADDLE_") || name.equals("POD_IP"));
+    environment.put("JAVA_HOME", JAVA_HOME);
+    if (CLASS_PATH.endsWith(".jar") && !CLASS_PATH.contains(File.pathSeparator)) {
+      environment.put("PS4J_JAR", CLASS_PATH); // the launcher must not build in the middle of a run
+    }
+    return cleanup.make(builder::start, Children::end);
+  }
+
+  /** By force, since a child holds nothing worth saving. */
+  private static void end(Process process) {
+    process.descendants().forEach(ProcessHandle::destroyForcibly);
+    process
+        .destroyForcibly()
+        .onExit()
+        .completeOnTimeout(process, END_SECONDS, TimeUnit.SECONDS)
+        .join();
+  }
+
+  private static String tool(String name) {
+    return Path.of(JAVA_HOME, "bin", name).toString();
+  }
+}

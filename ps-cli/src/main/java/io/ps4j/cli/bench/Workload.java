@@ -1,0 +1,75 @@
+package io.ps4j.cli.bench;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+
+/** What can be measured, in the order in which it runs. */
+enum Workload {
+  PULL(Kind.ROWS, 1, 0, Call.PULL),
+  PULL_X4(Kind.ROWS, 4, 0, Call.PULL),
+  PUSH(Kind.ROWS, 1, 0, Call.PUSH),
+  PUSH_X4(Kind.ROWS, 4, 0, Call.PUSH),
+  STEP(Kind.STEPS, 1, 0, Call.PULL, Call.PUSH),
+  STEP_X4(Kind.STEPS, 4, 0, Call.PULL, Call.PUSH),
+  DENSE_PULL_1M(Kind.DENSE, 1, 1, Call.PULL),
+  DENSE_PUSH_1M(Kind.DENSE, 1, 1, Call.PUSH),
+  DENSE_PULL_64M(Kind.DENSE, 1, 64, Call.PULL),
+  DENSE_PUSH_64M(Kind.DENSE, 1, 64, Call.PUSH),
+  LATENCY(Kind.LATENCY, 1, 0, Call.PULL),
+  MEMORY(Kind.MEMORY, 1, 0, Call.PUSH);
+
+  /** What a workload counts. */
+  enum Kind {
+    ROWS("M rows/s"),
+    STEPS("steps/s"),
+    DENSE("GB/s"),
+    LATENCY("us"),
+    MEMORY("bytes a row");
+
+    final String unit;
+
+    Kind(String unit) {
+      this.unit = unit;
+    }
+  }
+
+  enum Call {
+    PULL,
+    PUSH
+  }
+
+  final Kind kind;
+  final int inFlight;
+  final int denseBytes;
+
+  /** The calls of one operation, each made when the one before it is done. */
+  @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable
+  final List<Call> calls;
+
+  Workload(Kind kind, int inFlight, int denseMebibytes, Call... calls) {
+    this.kind = kind;
+    this.inFlight = inFlight;
+    this.denseBytes = denseMebibytes << 20;
+    this.calls = List.of(calls);
+  }
+
+  static Workload named(String name) {
+    for (Workload workload : values()) {
+      if (workload.toString().equalsIgnoreCase(name.strip())) {
+        return workload;
+      }
+    }
+    throw new IllegalArgumentException(
+        "no workload is named '%s'; choose from %s"
+            .formatted(
+                name,
+                Arrays.stream(values()).map(Workload::toString).collect(Collectors.joining(", "))));
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

@@ -1,0 +1,39 @@
+package io.ps4j.cli.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ps4j.cli.Main;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BenchOptionsTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --rounds 0                                | --rounds must be from 1 to 1000, got 0
+          --seconds NaN                             | --seconds must be above 0
+          --warmup -1                               | --warmup must be from 0
+          --rows 0                                  | --rows must be from 1
+          --memory-rows 0                           | --memory-rows must be from 1
+          --rows 100                                | --keys must be from 1 to --rows (100), got 4096
+          --dim 0                                   | --dim:
+          --dim 1024 --keys 100000                  | a call of at most
+          --keys 900000                             | set -Xmx in JAVA_OPTS
+          --workloads pull,pul                      | choose from pull, pull-x4
+          --workloads ,                             | names no workload
+          --servers 127.0.0.1:port                  | 127.0.0.1:port
+          --servers 127.0.0.1:1 --workloads memory  | cannot run with --servers
+          """)
+  void aBadOptionIsWrongUsage(String options, String message) {
+    var err = new StringWriter();
+    int exitCode =
+        Main.commandLine().setErr(new PrintWriter(err)).execute(("bench " + options).split(" "));
+
+    assertThat(exitCode).isEqualTo(2);
+    assertThat(err.toString()).contains(message);
+  }
+}
