@@ -15,6 +15,7 @@
     <module>ps-server</module>
     <module>ps-examples</module>
     <module>ps-cli</module>
+    <module>ps-jmh</module>
   </modules>
 
   <properties>
