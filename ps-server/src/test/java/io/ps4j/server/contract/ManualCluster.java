@@ -42,6 +42,10 @@ final class ManualCluster implements AutoCloseable {
     running.put(rank, settings.apply(builder).start());
   }
 
+  PsServer server(int rank) {
+    return running.get(rank);
+  }
+
   void restart(int rank) {
     running.remove(rank).close();
     start(rank);
