@@ -1,11 +1,11 @@
 package io.ps4j.client;
 
+import io.ps4j.client.internal.Calls;
 import io.ps4j.client.internal.Catalog;
 import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.ControlOperation;
 import io.ps4j.client.internal.StatusReader;
-import io.ps4j.client.internal.Threads;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.LaunchVariables;
 import io.ps4j.table.DenseSpec;
@@ -40,11 +40,13 @@ import java.util.concurrent.CompletableFuture;
 public final class PsClient implements AutoCloseable {
   private final ClientSettings settings;
   private final Cluster cluster;
+  private final Calls calls;
   private final Catalog catalog;
 
   private PsClient(List<Address> seeds, ClientSettings settings) {
     this.settings = settings;
     this.cluster = Cluster.connect(seeds, settings);
+    this.calls = cluster.calls();
     this.catalog = new Catalog(cluster);
   }
 
@@ -93,7 +95,7 @@ public final class PsClient implements AutoCloseable {
    * @throws PsInvalidCallException if the name is taken by a table with another spec
    */
   public SparseTable sparseTable(SparseSpec spec) {
-    return new SparseTable(cluster, catalog.create(spec));
+    return calls.runSteps(() -> new SparseTable(cluster, catalog.create(spec)));
   }
 
   /**
@@ -102,17 +104,18 @@ public final class PsClient implements AutoCloseable {
    * @throws PsInvalidCallException if no sparse table has this name
    */
   public SparseTable sparseTable(String name) {
-    return new SparseTable(cluster, catalog.open(name, SparseSpec.class));
+    return calls.runSteps(() -> new SparseTable(cluster, catalog.open(name, SparseSpec.class)));
   }
 
   /** As {@link #sparseTable(SparseSpec)}. */
   public CompletableFuture<SparseTable> sparseTableAsync(SparseSpec spec) {
-    return Threads.supply(() -> sparseTable(spec));
+    return calls.startChangingSteps(() -> new SparseTable(cluster, catalog.create(spec)));
   }
 
   /** As {@link #sparseTable(String)}. */
   public CompletableFuture<SparseTable> sparseTableAsync(String name) {
-    return Threads.supply(() -> sparseTable(name));
+    return calls.startReadingSteps(
+        () -> new SparseTable(cluster, catalog.open(name, SparseSpec.class)));
   }
 
   /**
@@ -122,7 +125,7 @@ public final class PsClient implements AutoCloseable {
    * @throws PsFullException if a server's heap is too small for its slice
    */
   public DenseTable denseTable(DenseSpec spec) {
-    return new DenseTable(cluster, catalog.create(spec));
+    return calls.runSteps(() -> new DenseTable(cluster, catalog.create(spec)));
   }
 
   /**
@@ -131,27 +134,28 @@ public final class PsClient implements AutoCloseable {
    * @throws PsInvalidCallException if no dense table has this name
    */
   public DenseTable denseTable(String name) {
-    return new DenseTable(cluster, catalog.open(name, DenseSpec.class));
+    return calls.runSteps(() -> new DenseTable(cluster, catalog.open(name, DenseSpec.class)));
   }
 
   /** As {@link #denseTable(DenseSpec)}. */
   public CompletableFuture<DenseTable> denseTableAsync(DenseSpec spec) {
-    return Threads.supply(() -> denseTable(spec));
+    return calls.startChangingSteps(() -> new DenseTable(cluster, catalog.create(spec)));
   }
 
   /** As {@link #denseTable(String)}. */
   public CompletableFuture<DenseTable> denseTableAsync(String name) {
-    return Threads.supply(() -> denseTable(name));
+    return calls.startReadingSteps(
+        () -> new DenseTable(cluster, catalog.open(name, DenseSpec.class)));
   }
 
   /** The specs of all tables, in the order of their creation. */
   public List<TableSpec> tables() {
-    return catalog.specs();
+    return calls.runSteps(catalog::specs);
   }
 
   /** As {@link #tables}. */
   public CompletableFuture<List<TableSpec>> tablesAsync() {
-    return Threads.supply(this::tables);
+    return calls.startReadingSteps(catalog::specs);
   }
 
   /**
@@ -160,32 +164,32 @@ public final class PsClient implements AutoCloseable {
    * @return false if there was no such table
    */
   public boolean dropTable(String name) {
-    return catalog.drop(name);
+    return calls.runSteps(() -> catalog.drop(name));
   }
 
   /** As {@link #dropTable}. */
   public CompletableFuture<Boolean> dropTableAsync(String name) {
-    return Threads.supply(() -> dropTable(name));
+    return calls.startChangingSteps(() -> catalog.drop(name));
   }
 
   /** Clears every table, as its own {@code clear()} does. */
   public void clearAll() {
-    cluster.calls().run(ControlOperation.clearAll(cluster));
+    calls.run(ControlOperation.clearAll(cluster));
   }
 
   /** As {@link #clearAll}. */
   public CompletableFuture<Void> clearAllAsync() {
-    return cluster.calls().start(ControlOperation.clearAll(cluster));
+    return calls.start(ControlOperation.clearAll(cluster));
   }
 
   /** Asks every server how it is. One that does not answer is part of the result, not an error. */
   public ClusterStatus status() {
-    return new StatusReader(cluster).cluster();
+    return calls.runSteps(new StatusReader(cluster)::cluster);
   }
 
   /** As {@link #status}. */
   public CompletableFuture<ClusterStatus> statusAsync() {
-    return Threads.supply(this::status);
+    return calls.startReadingSteps(new StatusReader(cluster)::cluster);
   }
 
   /**
@@ -194,28 +198,27 @@ public final class PsClient implements AutoCloseable {
    * @throws PsUnreachableException if a server did not confirm; the others have still been told
    */
   public void stopServers() {
-    cluster.calls().awaitOpenCalls();
-    cluster.calls().run(ControlOperation.stop(cluster));
+    calls.runSteps(calls.afterOpenCalls(ControlOperation.stop(cluster)));
   }
 
   /** As {@link #stopServers}. */
   public CompletableFuture<Void> stopServersAsync() {
-    return Threads.run(this::stopServers);
+    return calls.startChangingSteps(calls.afterOpenCalls(ControlOperation.stop(cluster)));
   }
 
   /**
-   * Waits until every pull, push, set, clear and change of rate started before this is done.
+   * Waits until every call started before this is done, though not for callbacks on its future.
    *
    * @throws PsException the failure of an async call that changes state, if there has been one
    *     since the last flush; further ones are attached as suppressed
    */
   public void flush() {
-    cluster.calls().flush();
+    calls.flush();
   }
 
   /** As {@link #flush}. */
   public CompletableFuture<Void> flushAsync() {
-    return cluster.calls().flushAsync();
+    return calls.flushAsync();
   }
 
   /** The cluster's servers by rank, each as {@code HOST:PORT}. */

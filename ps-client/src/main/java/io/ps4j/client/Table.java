@@ -5,7 +5,6 @@ import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.ControlOperation;
 import io.ps4j.client.internal.StatusReader;
 import io.ps4j.client.internal.TableRef;
-import io.ps4j.client.internal.Threads;
 import io.ps4j.table.TableSpec;
 import java.util.concurrent.CompletableFuture;
 
@@ -66,16 +65,20 @@ public abstract sealed class Table permits SparseTable, DenseTable {
 
   /** Asks every server for the size of its part. */
   public final TableStats stats() {
-    return new StatusReader(cluster).table(ref);
+    return calls.runSteps(this::readStats);
   }
 
   /** As {@link #stats}. */
   public final CompletableFuture<TableStats> statsAsync() {
-    return Threads.supply(this::stats);
+    return calls.startReadingSteps(this::readStats);
   }
 
   @Override
   public final String toString() {
     return spec().toString();
+  }
+
+  private TableStats readStats() {
+    return new StatusReader(cluster).table(ref);
   }
 }

@@ -2,12 +2,12 @@ package io.ps4j.client.internal;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Runs a client's operations, and keeps track of those that are open for flush and close. */
 public final class Calls {
@@ -19,11 +19,13 @@ public final class Calls {
   private final ClientSettings settings;
   private final Window window;
 
-  /** Each open call, with the step that hands its outcome to its future once it has settled. */
-  private final Map<Call, Runnable> open = new ConcurrentHashMap<>();
+  private final Set<OpenCall> open = ConcurrentHashMap.newKeySet();
 
   /** The async changes that have failed since the last flush. Guards itself. */
   private final List<Failure> failures = new ArrayList<>();
+
+  /** Refuses calls with steps. Those under way still need to make simple calls. */
+  private volatile boolean closing;
 
   private volatile boolean closed;
 
@@ -40,63 +42,100 @@ public final class Calls {
   /** Sends the operation. {@link #finish} waits for it. */
   Call begin(Operation<?> operation) {
     Call call = newCall(operation);
-    register(call, () -> {});
-    CompletableFuture<?> unused = call.settled.thenRun(() -> open.remove(call));
+    OpenCall entry = register(new OpenCall(false, null));
+    CompletableFuture<?> unused = call.settled.thenRun(() -> end(entry));
     send(call, operation);
     return call;
   }
 
   <T> T finish(Operation<T> operation, Call call) {
     try {
-      awaitSettled(call, call.name);
-    } catch (RuntimeException interrupted) {
-      call.fail(interrupted);
+      call.settled.get(); // the lanes fail every request at its call's deadline
+    } catch (InterruptedException interrupt) {
+      call.fail(Call.interrupted(call.name));
+    } catch (ExecutionException impossible) {
+      throw new AssertionError(impossible);
     }
     RuntimeException failure = call.failure();
     if (failure != null) {
       failure.fillInStackTrace(); // it was made on a connection's thread, which tells nothing
-      throw failure;
     }
-    return operation.result.get();
+    return outcome(operation, call);
   }
 
   /** Returns once the operation's inputs have been copied. */
   public <T> CompletableFuture<T> start(Operation<T> operation) {
     Call call = newCall(operation);
     var future = new CallFuture<T>();
-    CompletableFuture<T> outcome =
-        call.settled.thenApply(done -> conclude(operation, done, future));
-    Runnable publish = () -> publish(call, outcome, future);
-    register(call, publish);
+    OpenCall entry = register(new OpenCall(false, future));
     CompletableFuture<?> unused =
-        outcome.whenCompleteAsync((value, error) -> publish.run(), Threads.CALLBACKS);
+        call.settled.thenRunAsync(
+            () -> publish(entry, future, call.changesState, () -> outcome(operation, call)),
+            Threads.CALLBACKS);
     send(call, operation);
     return future;
   }
 
+  /** Runs several blocking calls as one, so that closing the client does not cut it in half. */
+  public <T> T runSteps(Supplier<T> steps) {
+    OpenCall entry = register(new OpenCall(true, null));
+    try {
+      return steps.get();
+    } finally {
+      end(entry);
+    }
+  }
+
+  /** The async twin of {@link #runSteps}, for steps that only read. */
+  public <T> CompletableFuture<T> startReadingSteps(Supplier<T> steps) {
+    return startSteps(false, steps);
+  }
+
+  /** The async twin of {@link #runSteps}, for steps whose failure a flush should report. */
+  public <T> CompletableFuture<T> startChangingSteps(Supplier<T> steps) {
+    return startSteps(true, steps);
+  }
+
+  /** The steps of waiting for the calls that are open now, and then running the operation. */
+  public <T> Supplier<T> afterOpenCalls(Operation<T> operation) {
+    List<OpenCall> earlier = List.copyOf(open);
+    return () -> {
+      earlier.forEach(OpenCall::await);
+      return run(operation);
+    };
+  }
+
   public void flush() {
-    awaitOpenCalls();
-    reportFailures(failure -> true);
+    flush(List.copyOf(open));
   }
 
   public CompletableFuture<Void> flushAsync() {
-    Map<Call, Runnable> earlier = Map.copyOf(open);
-    return Threads.run(
-        () -> {
-          await(earlier);
-          reportFailures(failure -> true);
-        });
-  }
-
-  public void awaitOpenCalls() {
-    await(Map.copyOf(open));
+    List<OpenCall> earlier = List.copyOf(open);
+    return CompletableFuture.runAsync(() -> flush(earlier), Threads.CALLBACKS);
   }
 
   /** Refuses new calls, waits for the open ones, and throws a failure that nobody has seen. */
   void close() {
-    closed = true;
-    awaitOpenCalls();
+    closing = true;
+    try {
+      open.stream().filter(entry -> entry.hasSteps).toList().forEach(OpenCall::await);
+    } finally {
+      closed = true;
+    }
+    List.copyOf(open).forEach(OpenCall::await);
     reportFailures(failure -> !failure.future.isWatched());
+  }
+
+  private void flush(List<OpenCall> earlier) {
+    earlier.forEach(OpenCall::await);
+    reportFailures(failure -> true);
+  }
+
+  private <T> CompletableFuture<T> startSteps(boolean changesState, Supplier<T> steps) {
+    var future = new CallFuture<T>();
+    OpenCall entry = register(new OpenCall(true, future));
+    Threads.CALLBACKS.execute(() -> publish(entry, future, changesState, steps));
+    return future;
   }
 
   private Call newCall(Operation<?> operation) {
@@ -104,15 +143,19 @@ public final class Calls {
   }
 
   /** In this order, so that {@link #close} either sees the call or makes it fail. */
-  private void register(Call call, Runnable publish) {
-    open.put(call, publish);
-    if (closed) {
-      open.remove(call);
-      var refusal = new IllegalStateException("the client is closed");
-      call.fail(refusal);
-      call.release(0);
-      throw refusal;
+  private OpenCall register(OpenCall entry) {
+    open.add(entry);
+    if (entry.hasSteps ? closing : closed) {
+      open.remove(entry);
+      entry.abandon();
+      throw new IllegalStateException("the client is closed");
     }
+    return entry;
+  }
+
+  private void end(OpenCall entry) {
+    entry.end();
+    open.remove(entry);
   }
 
   private void send(Call call, Operation<?> operation) {
@@ -130,25 +173,30 @@ public final class Calls {
     }
   }
 
-  private <T> T conclude(Operation<T> operation, Call call, CallFuture<T> future) {
+  private static <T> T outcome(Operation<T> operation, Call call) {
     RuntimeException failure = call.failure();
-    if (failure == null) {
-      return operation.result.get();
+    if (failure != null) {
+      throw failure;
     }
-    if (call.changesState && open.containsKey(call)) {
-      keep(new Failure(failure, future));
-    }
-    throw failure;
+    return operation.result.get();
   }
 
-  /** May run twice: a flush does not wait for the callback thread. */
-  private <T> void publish(Call call, CompletableFuture<T> outcome, CallFuture<T> future) {
+  /** Runs the user's callbacks, so it belongs on a thread that nothing else needs. */
+  private <T> void publish(
+      OpenCall entry, CallFuture<T> future, boolean changesState, Supplier<T> outcome) {
     try {
-      future.complete(outcome.join());
-    } catch (CompletionException failed) {
-      future.completeExceptionally(failed.getCause());
+      T value = outcome.get();
+      entry.end();
+      future.complete(value);
+    } catch (RuntimeException | Error failure) {
+      if (changesState && failure instanceof RuntimeException cause) {
+        keep(new Failure(cause, future));
+      }
+      entry.end();
+      future.completeExceptionally(failure);
+    } finally {
+      open.remove(entry);
     }
-    open.remove(call);
   }
 
   private void keep(Failure failure) {
@@ -175,25 +223,6 @@ public final class Calls {
     if (!causes.isEmpty()) {
       causes.stream().skip(1).forEach(causes.get(0)::addSuppressed);
       throw causes.get(0);
-    }
-  }
-
-  private static void await(Map<Call, Runnable> calls) {
-    calls.forEach(
-        (call, publish) -> {
-          awaitSettled(call, "the wait for " + call.name);
-          publish.run();
-        });
-  }
-
-  /** Needs no timeout of its own: the lanes fail every request at its call's deadline. */
-  private static void awaitSettled(Call call, String name) {
-    try {
-      call.settled.get();
-    } catch (InterruptedException interrupt) {
-      throw Call.interrupted(name);
-    } catch (ExecutionException impossible) {
-      throw new AssertionError(impossible);
     }
   }
 }

@@ -112,7 +112,7 @@ final class Lane {
     handle(
         then -> {
           failWhere(any -> true, any -> new IllegalStateException("the client is closed"), then);
-          disconnect(state == State.UP ? Connection::close : Connection::abort, then);
+          disconnect(Connection::close, then);
           state = State.CLOSED;
           if (timer != null) {
             timer.cancel(false);

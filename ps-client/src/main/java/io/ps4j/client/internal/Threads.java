@@ -1,31 +1,20 @@
 package io.ps4j.client.internal;
 
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 
 /** The threads that all clients in a JVM share. They are daemons, and end when idle. */
-public final class Threads {
+final class Threads {
   /** Completes users' futures, so that a callback can block without stalling a connection. */
   static final Executor CALLBACKS = Executors.newCachedThreadPool(daemons("ps4j-callback"));
 
   private static final ScheduledThreadPoolExecutor TIMER = newTimer();
 
   private Threads() {}
-
-  /** The async twin of a call that takes several round trips. */
-  public static <T> CompletableFuture<T> supply(Supplier<T> blockingCall) {
-    return CompletableFuture.supplyAsync(blockingCall, CALLBACKS);
-  }
-
-  public static CompletableFuture<Void> run(Runnable blockingCall) {
-    return CompletableFuture.runAsync(blockingCall, CALLBACKS);
-  }
 
   /** The task must not block. */
   static Future<?> schedule(Runnable task, long delayNanos) {
