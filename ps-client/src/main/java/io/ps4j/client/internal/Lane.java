@@ -73,6 +73,9 @@ final class Lane {
   /** When GREETING or PAUSED ends by itself. */
   private long stateEndsNanos;
 
+  /** A request was given up, and nothing has come since. */
+  private boolean gaveUp;
+
   private int brokenInARow;
   private String lastTrouble = "no answer";
   private @Nullable Future<?> timer;
@@ -104,8 +107,9 @@ final class Lane {
         });
   }
 
+  /** Also true just after a deadline, when those who waited behind the request ask who it was. */
   synchronized boolean isBusy() {
-    return !open.isEmpty();
+    return !open.isEmpty() || gaveUp;
   }
 
   void close() {
@@ -171,6 +175,7 @@ final class Lane {
 
   private void onReply(PsResponseMessage reply, List<Runnable> then) {
     lastHeardNanos = System.nanoTime();
+    gaveUp = false;
     if (state == State.GREETING) {
       onGreeted(reply, then);
       return;
@@ -218,11 +223,11 @@ final class Lane {
     timer = null;
     boolean stalled =
         state == State.UP && open.values().stream().anyMatch(exchange -> isStalled(exchange, now));
-    failWhere(exchange -> now - exchange.call.deadlineNanos >= 0, this::timedOut, then);
     failWhere(
         exchange -> waitsForStart(exchange) && now - startDeadlineNanos(exchange) >= 0,
         exchange -> unreachable(exchange, "within " + describe(settings.connectTimeout())),
         then);
+    failWhere(exchange -> now - exchange.call.deadlineNanos >= 0, this::timedOut, then);
     if (stalled || (state == State.GREETING && now - stateEndsNanos >= 0)) {
       onBroken("no answer", true, then);
     } else if (state == State.PAUSED && now - stateEndsNanos >= 0) {
@@ -318,6 +323,7 @@ final class Lane {
       Predicate<Exchange> doomed, Function<Exchange, RuntimeException> cause, List<Runnable> then) {
     for (Exchange exchange : open.values().stream().filter(doomed).toList()) {
       open.remove(exchange.id);
+      gaveUp = true;
       RuntimeException failure = cause.apply(exchange);
       then.add(() -> exchange.fail(failure));
     }
