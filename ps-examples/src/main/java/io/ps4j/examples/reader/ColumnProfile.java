@@ -47,6 +47,10 @@ final class ColumnProfile {
     return firstNonNumber;
   }
 
+  long rows() {
+    return rows;
+  }
+
   boolean isEmpty() {
     return filled == 0;
   }

@@ -40,7 +40,7 @@ public final class DataFiles {
     Table testTable = testFile == null ? null : new Table(testFile, options, notes);
     boolean ratings =
         options.task() == null
-            ? format == Format.RATINGS || RatingsReader.recognizes(trainingTable)
+            ? format == Format.RATINGS || RatingsReader.recognizes(trainingTable, options)
             : options.task() == Task.RATING;
     return ratings
         ? new RatingsReader(trainingTable, options, notes).dataset(testTable)

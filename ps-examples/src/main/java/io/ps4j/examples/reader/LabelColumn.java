@@ -50,6 +50,11 @@ final class LabelColumn {
                     : " (there is no header to give names)"));
   }
 
+  /** Tells whether any column has a name that labels usually have. */
+  static boolean hasUsualName(Table table) {
+    return USUAL_NAMES.stream().anyMatch(names -> !named(table, names).isEmpty());
+  }
+
   /** Picks the column with a usual name, or else the end column that has two values. */
   static int detect(Table table, List<ColumnProfile> columns, List<Integer> filled) {
     List<Integer> twoValued =
@@ -58,11 +63,16 @@ final class LabelColumn {
     if (candidates.isEmpty()) {
       candidates = named(table, USUAL_NAMES.get(1)).stream().filter(twoValued::contains).toList();
     }
-    int first = filled.get(0);
-    int last = filled.get(filled.size() - 1);
     if (candidates.isEmpty()) {
-      candidates = twoValued.stream().filter(column -> column == first || column == last).toList();
+      // A column that holds one remark throughout does not hide a 0/1 or yes/no column beside it.
+      List<Integer> varied =
+          filled.stream().filter(column -> !isRemark(columns.get(column))).toList();
+      candidates = atEnds(twoValued, varied);
+      if (candidates.size() != 1 || !isYesOrNo(columns.get(candidates.get(0)))) {
+        candidates = atEnds(twoValued, filled);
+      }
     }
+    int last = filled.get(filled.size() - 1);
     if (candidates.size() == 1) {
       return candidates.get(0);
     } else if (candidates.size() > 1) {
@@ -74,6 +84,22 @@ final class LabelColumn {
         ("cannot tell which column is the label, as the first and the last have more than two"
                 + " values (%s); choose with --label, or use --model mf for ratings")
             .formatted(thirdValue(table, last, columns.get(last))));
+  }
+
+  private static List<Integer> atEnds(List<Integer> wanted, List<Integer> all) {
+    return IntStream.range(0, all.size())
+        .filter(at -> at == 0 || at == all.size() - 1)
+        .mapToObj(all::get)
+        .filter(wanted::contains)
+        .toList();
+  }
+
+  private static boolean isRemark(ColumnProfile column) {
+    return column.values().commonestFirst().size() == 1 && !isYesOrNo(column);
+  }
+
+  private static boolean isYesOrNo(ColumnProfile column) {
+    return column.values().commonestFirst().stream().limit(2).allMatch(Labels::isYesOrNo);
   }
 
   private static List<Integer> named(Table table, Set<String> names) {

@@ -70,6 +70,11 @@ final class Labels {
     }
   }
 
+  /** Tells whether a value is one of the usual words or numbers for a class. */
+  static boolean isYesOrNo(Value value) {
+    return YES.contains(value.identity) || NO.contains(value.identity);
+  }
+
   long size() {
     return positive.count + negative.count;
   }

@@ -18,6 +18,9 @@ final class NumberEncoder {
   private static final double TRIMMED_SHARE = 0.01;
   private static final double MAX_SCORE = 4;
 
+  /** A smaller value learns more slowly, so bins fit less of the noise around a straight trend. */
+  private static final float BIN_BESIDE_TREND = 0.4f;
+
   private final long trendKey;
   private final long binGroup;
   private final long valueGroup;
@@ -60,7 +63,7 @@ final class NumberEncoder {
       example.add(field, trendKey, (float) score);
     }
     if (usesBin) {
-      example.add(field, Keys.of(binGroup, bin(number)), 1);
+      example.add(field, Keys.of(binGroup, bin(number)), deviation > 0 ? BIN_BESIDE_TREND : 1);
     }
     if (usesValue) {
       example.add(field, Keys.of(valueGroup, Cells.identity(number)), 1);

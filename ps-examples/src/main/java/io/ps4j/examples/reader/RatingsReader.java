@@ -54,10 +54,18 @@ final class RatingsReader {
   }
 
   /** Tells whether a table holds ratings, by its separator or the names of its columns. */
-  static boolean recognizes(Table table) {
-    return table.width() <= 4
-        && (table.separator().equals(Separator.COLONS)
-            || (find(table, USER) >= 0 && find(table, RATING) >= 0));
+  static boolean recognizes(Table table, ReadOptions options) {
+    int rating = find(table, RATING);
+    boolean named =
+        rating >= 0
+            && find(table, USER) >= 0
+            && (table.width() <= 4 || (rating <= 3 && find(table, ITEM) >= 0));
+    if (!named) {
+      return table.width() <= 4 && table.separator().equals(Separator.COLONS);
+    }
+    return options.label() == null
+        ? !LabelColumn.hasUsualName(table)
+        : LabelColumn.resolve(table, options.label(), namedColumns(table)) == rating;
   }
 
   Dataset dataset(@Nullable Table test) {

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads LIBSVM and libffm files. A common feature whose value varies is really a column of numbers,
- * and is encoded as one. The others keep their values, with large ones damped.
+ * and is encoded as one. The others keep their values, with large ones damped. So do all features
+ * of a file whose numbers lie mostly in rare ones: those are weights of words, on one scale.
  */
 final class SparseReader {
   /** Common features show up early, so the first so many to hold a number include them. */
@@ -29,11 +30,13 @@ final class SparseReader {
     this.training = training;
     ValueCounts labelCounts = new ValueCounts();
     Map<Long, NumberProfile> profiles = new HashMap<>();
+    long[] numbers = {0};
     training.visit(
         new SparseFile.Visitor() {
           @Override
           public void feature(int field, long index, double value) {
             long key = key(field, index);
+            numbers[0] += value == 1 ? 0 : 1;
             NumberProfile profile = profiles.get(key);
             if (profile == null && value != 1 && profiles.size() < MAX_PROFILES) {
               profile = new NumberProfile();
@@ -50,12 +53,13 @@ final class SparseReader {
           }
         });
     labels = Labels.of(training.file(), "the first column", labelCounts, options.positive());
-    profiles.forEach(
-        (key, profile) -> {
-          if (profile.count() >= COMMON_SHARE * labels.size() && profile.distinct() > 1) {
-            encoders.put(key, new NumberEncoder(key, profile));
-          }
-        });
+    profiles
+        .values()
+        .removeIf(
+            profile -> profile.count() < COMMON_SHARE * labels.size() || profile.distinct() < 2);
+    if (2 * profiles.values().stream().mapToLong(NumberProfile::count).sum() >= numbers[0]) {
+      profiles.forEach((key, profile) -> encoders.put(key, new NumberEncoder(key, profile)));
+    }
     notes.accept(
         "%s: %s; %s".formatted(training.file().name(), training.format(), labels.describe()));
   }

@@ -108,6 +108,17 @@ final class Table {
     }
   }
 
+  /** Returns the rows of data among the first lines. */
+  List<Row> firstRows() {
+    return separator.headRows(file).stream().filter(this::isData).toList();
+  }
+
+  /** Tells whether a cell is neither a number nor missing. */
+  boolean holdsText(Row row, int column) {
+    String value = row.value(column);
+    return !value.isEmpty() && Double.isNaN(numbers.parse(value));
+  }
+
   private boolean isData(Row row) {
     Row header = start.header();
     // Files that were joined repeat their header.
@@ -168,7 +179,9 @@ final class Table {
         double withComma = Numbers.DECIMAL_COMMA.parseStrictly(value);
         leadOfCommas += Boolean.compare(Double.isNaN(withPoint), Double.isNaN(withComma));
         boolean twoReadings = Math.abs(withPoint - withComma) > 0;
-        if (doubtful == null && twoReadings && (value.contains(",") || usesSemicolons())) {
+        if (doubtful == null
+            && twoReadings
+            && (value.contains(",") || !separator.text().equals(","))) {
           doubtful = "line " + row.line() + ": " + Cells.quote(value);
         }
       }

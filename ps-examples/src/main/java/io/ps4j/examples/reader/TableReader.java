@@ -34,7 +34,9 @@ final class TableReader {
     List<ColumnProfile> columns = profile(training);
     List<Integer> filled =
         IntStream.range(0, columns.size()).filter(i -> !columns.get(i).isEmpty()).boxed().toList();
-    if (filled.isEmpty()) {
+    if (columns.get(0).rows() == 1 && !training.hasHeader()) {
+      throw training.columnError("this is the only row; training needs rows of two classes");
+    } else if (filled.isEmpty()) {
       throw training.columnError("every value is missing");
     }
     lastFilledColumn = filled.get(filled.size() - 1);
@@ -102,6 +104,9 @@ final class TableReader {
     }
     int labelAt = table.find(training, labelColumn);
     int[] columnAt = features.stream().mapToInt(f -> table.find(training, f.column())).toArray();
+    if (!table.equals(training)) {
+      checkNumbers(table, columnAt);
+    }
     return action -> {
       Example.Builder example = new Example.Builder();
       Labels.Pass pass = labels.startPass(table.file());
@@ -118,6 +123,26 @@ final class TableReader {
           });
       pass.finish();
     };
+  }
+
+  /** Without names to match, a test file with its columns in another order shows only here. */
+  private void checkNumbers(Table test, int[] columnAt) {
+    List<Row> rows = test.firstRows();
+    for (int field = 0; field < columnAt.length; field++) {
+      int column = columnAt[field];
+      List<Row> withText = rows.stream().filter(row -> test.holdsText(row, column)).toList();
+      if (features.get(field).encoder() != null && 2 * withText.size() > rows.size() + 1) {
+        Row row = withText.get(0);
+        throw test.file()
+            .error(
+                row.line(),
+                "%s holds text, such as %s, but in %s it holds numbers"
+                    .formatted(
+                        test.describe(column),
+                        Cells.quote(row.cell(column)),
+                        training.file().name()));
+      }
+    }
   }
 
   private void encode(int field, String text, Numbers style, Example.Builder example) {

@@ -39,6 +39,7 @@ class BrokenFilesTest {
     return Stream.of(
         arguments("", ": the file is empty", " \n\n"),
         arguments(", line 1", "no rows of data", "age,city,label\n"),
+        arguments(", line 1", "the only row", HEADER),
         arguments(", line 1", "found no columns", "one\ntwo\nthree\n"),
         arguments(", line 9", "expected 4 cells", withLine(TABLE, 9, "30,Oslo,no")),
         arguments(", line 9", "found 5", withLine(TABLE, 9, "30,Oslo,1,50,no")),
@@ -77,6 +78,8 @@ class BrokenFilesTest {
         arguments(", line 1", "lacks column 2 ('city')", TABLE.replace("city", "town")),
         arguments(", line 1", "has 3 columns", BODY.replaceAll("(?m)^\\d+,", "")),
         arguments(", line 1", "has 5 columns", eachLine(BODY, line -> line + ",7")),
+        arguments(
+            ", line 1", "column 1 holds text", BODY.replaceAll("(?m)^(\\d+),([^,]+)", "$2,$1")),
         arguments(", line 1", "looks like LIBSVM", LIBSVM));
   }
 

@@ -63,6 +63,27 @@ class OtherFormatsTest {
   }
 
   @Test
+  void weightsOfWordsKeepTheirValuesEvenForACommonWord() {
+    StringBuilder text = new StringBuilder();
+    for (int i = 0; i < 100; i++) {
+      text.append("%d 1:0.0%d %d:0.5 %d:0.25\n".formatted(i % 2, 1 + i % 9, 100 + i, 200 + i));
+    }
+    Example example = list(samples.read(text.toString())).get(0);
+    assertThat(List.of(example.value(0), example.value(1), example.value(2)))
+        .containsExactly(0.01f, 0.5f, 0.25f);
+  }
+
+  @Test
+  void ratingsAreKnownByTheirNamesUnlessAnotherColumnIsTheLabel() {
+    String rows = "1,5,4.5,0,a\n2,5,3,1,b\n1,6,2,1,c\n";
+    assertThat(samples.read("user,item,rating,seen,note\n" + rows).task()).isEqualTo(Task.RATING);
+    assertThat(samples.read("user,item,rating,click,note\n" + rows).task())
+        .isEqualTo(Task.CLASSIFICATION);
+    assertThat(samples.read("user,item,rating,seen,note\n" + rows, Samples.label("seen")).task())
+        .isEqualTo(Task.CLASSIFICATION);
+  }
+
+  @Test
   void libffmKeepsItsFieldsApart() {
     Example example = list(samples.read("1 3:7:1 5:7:0.25\n0 3:8:1\n")).get(0);
     assertThat(List.of(example.field(0), example.field(1))).containsExactly(3, 5);

@@ -61,6 +61,8 @@ class TableVariationsTest {
         named("Excel's separator line", "sep=;\n" + TABLE.replace(',', ';')),
         named("closing separator", eachLine(TABLE, line -> line + ",")),
         named("closing separator below the header", HEADER + eachLine(BODY, line -> line + ",")),
+        named(
+            "a closing remark", HEADER.strip() + ",note\n" + eachLine(BODY, line -> line + ",ok")),
         named("repeated header", TABLE + HEADER),
         named("capitals", TABLE.toUpperCase(Locale.ROOT)),
         named("decomposed accents", Normalizer.normalize(TABLE, Normalizer.Form.NFD)),
@@ -150,6 +152,12 @@ class TableVariationsTest {
     assertThat(samples.notes).anyMatch(note -> note.contains("train.txt, line 7: 'NaN'"));
     Dataset withGap = samples.read(Samples.withLine(TABLE, 7, "30,Oslo,,no"));
     assertThat(contents(withNan.training())).isEqualTo(contents(withGap.training()));
+  }
+
+  @Test
+  void numbersWithTwoReadingsAreReported() {
+    samples.read("1\t1.250\n0\t980\n1\t2.400\n");
+    assertThat(samples.notes).anyMatch(note -> note.contains("line 1: '1.250' has two readings"));
   }
 
   @Test
