@@ -87,9 +87,13 @@ final class LearningOptions {
     return model == null ? null : model.task();
   }
 
-  TrainOptions toTrainOptions(ModelKind defaultModel) {
-    return new TrainOptions(
-        model == null ? defaultModel : model, job, seed, epochs, batchSize, rate, dim, l2);
+  TrainOptions toTrainOptions(CommandLine command, ModelKind defaultModel) {
+    ModelKind chosen = model == null ? defaultModel : model;
+    if (chosen == ModelKind.LR && (dim != null || l2 != null)) {
+      throw new ParameterException(
+          command, "--dim and --l2 need a --model with factors: fm, deepfm or mf");
+    }
+    return new TrainOptions(chosen, job, seed, epochs, batchSize, rate, dim, l2);
   }
 
   private static void require(

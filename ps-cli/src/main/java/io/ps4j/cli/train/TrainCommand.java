@@ -83,7 +83,7 @@ public final class TrainCommand implements Runnable {
   }
 
   private Report train(PsClient ps, Source source, Progress progress) {
-    TrainOptions options = learning.toTrainOptions(source.defaultModel());
+    TrainOptions options = learning.toTrainOptions(spec.commandLine(), source.defaultModel());
     TrainResult result = Trainer.train(ps, source.data(), options, progress);
     return new Report(options.model(), result, source.bestPossible(), ps.servers().size());
   }

@@ -14,7 +14,8 @@ import io.ps4j.table.Optimizer;
  * @param factorOptimizer updates the factors
  * @param networkOptimizer updates DeepFM's network
  * @param factorInitializer must be random: factors that start equal stay equal
- * @param factorPenalty each use of a factor v adds {@code factorPenalty * v * v / 2} to the loss
+ * @param factorPenalty each use of a factor adds {@code factorPenalty * (factor * value)^2 / 2} to
+ *     the loss
  * @param seed fixes every initial value
  */
 public record ModelSettings(

@@ -42,8 +42,8 @@ final class Pairs {
     for (int i = batch.start(example); i < batch.end(example); i++) {
       float value = batch.values[i];
       for (int k = 0; k < dim; k++) {
-        float factor = factors[i * dim + k];
-        gradients[i * dim + k] += slope * value * (sums[k] - factor * value) + penalty * factor;
+        float term = factors[i * dim + k] * value;
+        gradients[i * dim + k] += value * (slope * (sums[k] - term) + penalty * term);
       }
     }
   }

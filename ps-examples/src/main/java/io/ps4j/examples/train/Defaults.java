@@ -13,11 +13,12 @@ final class Defaults {
 
   private static final long MAX_BUFFER_BYTES = 32L << 20;
   private static final int STEPS_AN_EPOCH = 50;
-  private static final long PATIENCE_EXAMPLES = 400_000;
+  private static final long PATIENCE_EXAMPLES = 200_000;
 
   /**
    * Adagrad's first step is as long for a feature seen once as for one seen a thousand times,
-   * unless its sum of squares starts above 0. This start is worth a few dozen sightings.
+   * unless its sum of squares starts above 0. This start is worth a few dozen sightings of a value
+   * of 1.
    */
   private static final float ACCUMULATOR = 10;
 
@@ -37,7 +38,8 @@ final class Defaults {
    * start while the error stands still, so they get more wherever epochs are cheap.
    */
   static int patience(ModelKind model, long examples) {
-    return model == ModelKind.LR ? 2 : clamp(PATIENCE_EXAMPLES / examples, 2, 10);
+    long affordable = PATIENCE_EXAMPLES / examples;
+    return model == ModelKind.LR ? clamp(affordable, 1, 3) : clamp(affordable, 2, 10);
   }
 
   static ModelSettings settings(TrainOptions options, Summary data) {
@@ -46,17 +48,18 @@ final class Defaults {
     // A step moves the weights of all features at once, so the more there are, the less each may.
     float rate =
         requireNonNullElse(
-            options.rate(), (float) ((ratings ? 0.3 : 1) / Math.sqrt(data.squaredLength())));
+            options.rate(), (float) ((ratings ? 0.3 : 0.8) / Math.sqrt(data.squaredLength())));
     // However many pairs an example has, their random start should shift its score by this much.
     double initialNoise = ratings ? 0.02 : 0.1;
     double deviation = Math.sqrt(initialNoise / (data.squaredLength() * Math.sqrt(dim / 2.0)));
+    float accumulator = (float) (ACCUMULATOR * data.squaredValue());
     return new ModelSettings(
         data.loss(options.model().task()),
         dim,
         data.fields(),
-        adagrad(rate, ACCUMULATOR),
-        ratings ? adagrad(rate, ACCUMULATOR) : adagrad(rate / 2, 2 * ACCUMULATOR),
-        adagrad(rate / 10, ACCUMULATOR),
+        adagrad(rate, accumulator),
+        ratings ? adagrad(rate, accumulator) : adagrad(rate / 2, 2 * accumulator),
+        adagrad(rate / 5, ACCUMULATOR),
         Initializer.normal(0, (float) deviation),
         requireNonNullElse(options.l2(), ratings ? 0.08f : 0.02f),
         options.seed());

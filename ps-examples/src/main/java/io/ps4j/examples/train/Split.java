@@ -98,7 +98,9 @@ final class Split implements AutoCloseable {
       if (data.test() == null) {
         if (sizes[i] < 2) {
           throw new DataException(
-              data.name(), "too few rows of a label to hold one out; give --test");
+              data.name(),
+              "too few rows%s to hold one out for testing; give --test"
+                  .formatted(sizes.length > 1 ? " of a class" : ""));
         }
         quota.forTest = Math.max(1, Math.round(TEST_SHARE * (double) sizes[i]));
       }

@@ -13,6 +13,7 @@ final class Summary {
   private double lowestLabel = Double.POSITIVE_INFINITY;
   private double highestLabel = Double.NEGATIVE_INFINITY;
   private double squaredValues;
+  private long features;
   private int fields = 1;
   private long fingerprint;
 
@@ -23,6 +24,7 @@ final class Summary {
     labelVariation += change * (label - meanLabel);
     lowestLabel = Math.min(lowestLabel, label);
     highestLabel = Math.max(highestLabel, label);
+    features += example.size();
     long content = Float.floatToIntBits(example.label());
     for (int i = 0; i < example.size(); i++) {
       squaredValues += example.value(i) * example.value(i);
@@ -43,6 +45,11 @@ final class Summary {
   /** Returns the mean squared length of an example: its number of features, if each is 1. */
   double squaredLength() {
     return squaredValues / (double) count;
+  }
+
+  /** Returns the mean square of a feature's value: 1, if each is 1. */
+  double squaredValue() {
+    return squaredValues / (double) features;
   }
 
   int fields() {

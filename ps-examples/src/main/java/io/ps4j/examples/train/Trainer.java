@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import io.ps4j.client.PsClient;
 import io.ps4j.examples.data.Dataset;
 import io.ps4j.examples.data.Examples;
+import io.ps4j.examples.model.Batch;
 import io.ps4j.examples.model.Loss;
 import io.ps4j.examples.model.Model;
 import io.ps4j.examples.model.ModelSettings;
@@ -74,8 +75,12 @@ public final class Trainer {
             options.job(), () -> JobNames.next(ps, options, split.summary.fingerprint()));
     String prefix = options.model().tablePrefix(name);
     boolean exists = ps.tables().stream().anyMatch(table -> table.name().startsWith(prefix));
-    progress.note(
-        (exists ? "going on with the existing tables " : "creating the tables ") + prefix + "*");
+    if (ps.workerCount() > 1 && options.job() == null) {
+      progress.note("sharing the tables " + prefix + "* with the other workers");
+    } else {
+      progress.note(
+          (exists ? "going on with the existing tables " : "creating the tables ") + prefix + "*");
+    }
     return name;
   }
 
@@ -141,7 +146,7 @@ public final class Trainer {
         shuffled(split.training),
         batchSize,
         batch -> {
-          metrics.add(batch, model.train(batch));
+          metrics.add(batch, step(batch));
           progress.advanced(batch.size());
         });
     epochNanos += System.nanoTime() - start;
@@ -151,8 +156,16 @@ public final class Trainer {
   /** They have served their purpose, and may hold features that no other example has. */
   private void learnValidationExamples() {
     if (ps.rank() == 0) {
-      Batcher.forEachBatch(shuffled(split.validation), batchSize, model::train);
+      Batcher.forEachBatch(shuffled(split.validation), batchSize, this::step);
       examples += split.validation.size();
+    }
+  }
+
+  private float[] step(Batch batch) {
+    try {
+      return model.train(batch);
+    } catch (IllegalArgumentException gradientNotFinite) {
+      throw new DivergedException(gradientNotFinite);
     }
   }
 

@@ -174,8 +174,9 @@ class ModelsTest {
       objective += scale * settings.loss().error(scores[e], batch.label(e));
     }
     if (model.sparseTables().size() > 1) {
-      for (float factor : model.sparseTables().get(1).lookup(batch.keys)) {
-        objective += PENALTY * factor * factor / 2;
+      float[] factors = model.sparseTables().get(1).lookup(batch.keys);
+      for (int i = 0; i < factors.length; i++) {
+        objective += PENALTY * Math.pow(factors[i] * batch.values[i / DIM], 2) / 2;
       }
     }
     return objective;

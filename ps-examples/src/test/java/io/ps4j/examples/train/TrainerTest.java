@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ps4j.client.PsClient;
+import io.ps4j.client.PsException;
 import io.ps4j.examples.data.DataException;
 import io.ps4j.examples.data.Dataset;
 import io.ps4j.examples.data.Example;
@@ -51,12 +52,17 @@ class TrainerTest {
   }
 
   @Test
-  void factorModelsFindPlantedInteractions() {
-    ClickLog log = new ClickLog(3);
-    double linear = train(log.dataset(), LR).test().auc();
-    assertThat(linear).isGreaterThan(0.65);
-    assertThat(train(log.dataset(), FM).test().auc()).isBetween(linear + 0.05, log.bestAuc());
-    assertThat(train(log.dataset(), DEEPFM).test().auc()).isBetween(linear + 0.05, log.bestAuc());
+  void onlyTheNetworkLearnsAnInteractionOfThree() throws IOException {
+    Dataset data =
+        table(
+            5000,
+            random -> {
+              int bits = random.nextInt(8);
+              return "%d,%d,%d,%d"
+                  .formatted(bits & 1, bits & 2, bits & 4, Integer.bitCount(bits) % 2);
+            });
+    assertThat(train(ps, data, briefly(FM, 1, 12)).test().logLoss()).isGreaterThan(0.6);
+    assertThat(train(ps, data, briefly(DEEPFM, 1, 12)).test().logLoss()).isLessThan(0.2);
   }
 
   @Test
@@ -69,18 +75,18 @@ class TrainerTest {
   @Test
   void aSeedGivesOneResultOnAnyClusterAndRunsStayApart() throws IOException {
     Dataset data = table(1000, TrainerTest::amountsRow);
-    TrainResult first = train(data, DEEPFM);
+    TrainResult first = train(ps, data, briefly(DEEPFM, 1, 2));
     float[] network = network(first);
-    TrainResult second = train(data, DEEPFM);
+    TrainResult second = train(ps, data, briefly(DEEPFM, 1, 2));
 
     assertThat(second.job()).isNotEqualTo(first.job());
     assertThat(network(second)).isEqualTo(network).isEqualTo(network(first));
     try (LocalCluster single = LocalCluster.start(1);
         PsClient other = PsClient.connect(single.servers())) {
-      assertThat(train(other, data, TrainOptions.of(DEEPFM, 1)).test().logLoss())
+      assertThat(train(other, data, briefly(DEEPFM, 1, 2)).test().logLoss())
           .isEqualTo(first.test().logLoss());
     }
-    assertThat(train(ps, data, TrainOptions.of(DEEPFM, 2)).test().logLoss())
+    assertThat(train(ps, data, briefly(DEEPFM, 2, 2)).test().logLoss())
         .isNotEqualTo(first.test().logLoss());
   }
 
@@ -88,7 +94,7 @@ class TrainerTest {
   void onlyANamedJobGoesOnWhereItStopped() throws IOException {
     Dataset data = table(1000, TrainerTest::amountsRow);
     TrainOptions named = new TrainOptions(LR, "mine", 1, 1, null, null, null, null);
-    TrainOptions unnamed = new TrainOptions(LR, null, 1, 1, null, null, null, null);
+    TrainOptions unnamed = briefly(LR, 1, 1);
     double first = train(ps, data, named).test().logLoss();
     List<String> notes = new ArrayList<>();
     Progress listener =
@@ -110,7 +116,7 @@ class TrainerTest {
     List<TrainResult> results = new ArrayList<>();
     for (int rank : new int[] {0, 1, 1, 0}) {
       try (PsClient worker = PsClient.builder(cluster.servers()).worker(rank, 2).build()) {
-        results.add(train(worker, data, TrainOptions.of(LR, 1)));
+        results.add(train(worker, data, briefly(LR, 1, 1)));
       }
     }
     assertThat(results.get(0).job()).isEqualTo(results.get(1).job());
@@ -175,6 +181,31 @@ class TrainerTest {
     assertThat(ps.tables()).hasSize(tables);
   }
 
+  @Test
+  void aRateFarTooHighIsNamedAsTheCause() throws IOException {
+    Dataset data = table(100, TrainerTest::amountsRow);
+    TrainOptions options = new TrainOptions(FM, null, 1, null, null, 1e30f, null, null);
+    assertThatThrownBy(() -> train(ps, data, options)).isInstanceOf(DivergedException.class);
+  }
+
+  @Test
+  void serversLostMidwayGiveTheClientsOwnException() throws IOException {
+    Dataset data = table(100, TrainerTest::amountsRow);
+    LocalCluster doomed = LocalCluster.start(1);
+    Progress stopper =
+        new Progress() {
+          @Override
+          public void advanced(int examples) {
+            doomed.close();
+          }
+        };
+    try (doomed;
+        PsClient client = PsClient.builder(doomed.servers()).retries(0).build()) {
+      assertThatThrownBy(() -> Trainer.train(client, data, TrainOptions.of(DEEPFM, 1), stopper))
+          .isInstanceOf(PsException.class);
+    }
+  }
+
   /** An amount in the millions and a share below 1, which together decide the label. */
   private static String amountsRow(Random random) {
     double amount = random.nextDouble();
@@ -186,7 +217,8 @@ class TrainerTest {
     Random random = new Random(1);
     Path file = directory.resolve(rows + ".csv");
     Files.write(file, Stream.generate(() -> row.apply(random)).limit(rows).toList());
-    return DataFiles.read(file, null, ReadOptions.DETECT, note -> {});
+    ReadOptions labelLast = new ReadOptions(null, null, null, null, null, "last", null);
+    return DataFiles.read(file, null, labelLast, note -> {});
   }
 
   private static float[] network(TrainResult result) {
@@ -194,6 +226,10 @@ class TrainerTest {
     float[] weights = new float[(int) table.length()];
     table.pull(weights);
     return weights;
+  }
+
+  private static TrainOptions briefly(ModelKind model, long seed, int epochs) {
+    return new TrainOptions(model, null, seed, epochs, null, null, null, null);
   }
 
   private static TrainResult train(Dataset data, ModelKind model) {
