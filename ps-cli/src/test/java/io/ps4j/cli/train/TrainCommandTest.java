@@ -1,0 +1,85 @@
+package io.ps4j.cli.train;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ps4j.cli.Main;
+import io.ps4j.cli.Ps4jProcess.Result;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TrainCommandTest {
+  @TempDir Path directory;
+
+  @BeforeEach
+  void writeFiles() throws IOException {
+    Files.writeString(directory.resolve("good"), "age,label\n" + "20,0\n30,0\n40,1\n".repeat(5));
+    Files.writeString(directory.resolve("other"), "size,label\n1,0\n2,1\n3,1\n");
+    Files.writeString(directory.resolve("same"), "age,label\n20,1\n30,1\n40,1\n");
+    Files.writeString(directory.resolve("empty"), "");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --train @absent               | absent: no such file
+          --train @.                    | is a directory
+          --train @empty                | empty: the file is empty
+          --train @same                 | same, line 2: every label
+          --train @good --label sold    | good, line 1: --label 'sold' is not a column
+          --train @good --test @other   | other, line 1: lacks column 1 ('age')
+          --train @good --model mf      | good, line 1: ratings need three columns
+          """)
+  void aBadFileEndsInOneLineWithTheCause(String options, String cause) {
+    Result result = train(options);
+    assertThat(result.exitCode()).isEqualTo(1);
+    assertThat(result.out()).isEmpty();
+    assertThat(result.err().lines()).last().asString().startsWith("ps4j train: ").contains(cause);
+    assertThat(result.err()).doesNotContain("Exception");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --test @good                  | need --train FILE
+          --label last                  | need --train FILE
+          --model tree                  | but was 'tree'
+          --epochs 0                    | --epochs must be at least 1, got 0
+          --rate NaN                    | --rate must be above 0, got NaN
+          --train @good --dim 4         | need a --model with factors
+          --servers 127.0.0.1:port      | 127.0.0.1:port
+          """)
+  void wrongUsageExitsWithTwo(String options, String cause) {
+    Result result = train(options);
+    assertThat(result.exitCode()).isEqualTo(2);
+    assertThat(result.out()).isEmpty();
+    assertThat(result.err()).contains(cause);
+  }
+
+  /** Runs the command in this JVM. An {@code @} stands for the test's directory. */
+  private Result train(String options) {
+    String[] arguments =
+        Stream.of(("train " + options).split(" "))
+            .map(word -> word.replace("@", directory + "/"))
+            .toArray(String[]::new);
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int exitCode =
+        Main.commandLine()
+            .setOut(new PrintWriter(out))
+            .setErr(new PrintWriter(err))
+            .execute(arguments);
+    return new Result(exitCode, out.toString(), err.toString());
+  }
+}
