@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,6 +24,24 @@ class TrainEmbeddedIT {
         .contains("synthetic", "on 2 servers")
         .containsPattern("Test AUC 0\\.8\\d+, log-loss 0\\.4\\d+ .*best possible AUC 0\\.8\\d+");
     assertThat(result.err()).contains("epoch 1: ").doesNotContain("\r", "\tat ");
+  }
+
+  @Test
+  void aModelThatOutgrowsTheHeapEndsInAMessage(@TempDir Path directory) throws IOException {
+    Path file = directory.resolve("all-new.libsvm");
+    Files.write(file, IntStream.range(0, 100_000).mapToObj(i -> i % 2 + " " + i + ":1").toList());
+
+    Ps4jProcess.Result result =
+        Ps4jProcess.run(
+            Map.of("JAVA_OPTS", "-Xmx64m"),
+            "train",
+            "--train=" + file,
+            "--model=fm",
+            "--dim=128",
+            "--batch-size=128");
+
+    assertThat(result.exitCode()).isEqualTo(1);
+    assertThat(result.err()).contains("-Xmx").doesNotContain("\tat ");
   }
 
   @Test

@@ -77,11 +77,11 @@ final class DeepFm implements Model {
       }
     }
 
-    CompletableFuture.allOf(
-            weightTable.pushAsync(batch.keys, weightGradients),
-            factorTable.pushAsync(batch.keys, factorGradients),
-            networkTable.pushAsync(network.gradients))
-        .join();
+    CompletableFuture<Void> weightPush = weightTable.pushAsync(batch.keys, weightGradients);
+    CompletableFuture<Void> factorPush = factorTable.pushAsync(batch.keys, factorGradients);
+    networkTable.push(network.gradients);
+    weightPush.join();
+    factorPush.join();
     return scores;
   }
 

@@ -29,7 +29,7 @@ public final class Metrics {
   void add(Batch batch, float[] scores) {
     for (int e = 0; e < scores.length; e++) {
       if (!Float.isFinite(scores[e])) {
-        throw new DivergedException(null);
+        throw TrainingException.diverged(null);
       }
       errorSum += loss.error(scores[e], batch.label(e));
       auc.add(scores[e], batch.label(e) == 1);

@@ -27,6 +27,7 @@ public final class Trainer {
   private final Loss loss;
   private final int batchSize;
   private final Random random;
+  private final HeapReserve heap = new HeapReserve();
   private int epochs;
   private long examples;
   private long epochNanos;
@@ -50,6 +51,7 @@ public final class Trainer {
    * bounded whatever the size of the data. The tables stay on the servers.
    *
    * @throws io.ps4j.examples.data.DataException if the data is broken, before any table is made
+   * @throws TrainingException if training diverges or the heap fills up
    */
   public static TrainResult train(
       PsClient ps, Dataset data, TrainOptions options, Progress progress) {
@@ -162,10 +164,11 @@ public final class Trainer {
   }
 
   private float[] step(Batch batch) {
+    heap.check();
     try {
       return model.train(batch);
     } catch (IllegalArgumentException gradientNotFinite) {
-      throw new DivergedException(gradientNotFinite);
+      throw TrainingException.diverged(gradientNotFinite);
     }
   }
 

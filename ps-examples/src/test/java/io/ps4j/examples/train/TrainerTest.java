@@ -185,7 +185,9 @@ class TrainerTest {
   void aRateFarTooHighIsNamedAsTheCause() throws IOException {
     Dataset data = table(100, TrainerTest::amountsRow);
     TrainOptions options = new TrainOptions(FM, null, 1, null, null, 1e30f, null, null);
-    assertThatThrownBy(() -> train(ps, data, options)).isInstanceOf(DivergedException.class);
+    assertThatThrownBy(() -> train(ps, data, options))
+        .isInstanceOf(TrainingException.class)
+        .hasMessageContaining("--rate");
   }
 
   @Test

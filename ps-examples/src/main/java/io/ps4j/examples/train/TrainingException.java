@@ -1,0 +1,23 @@
+package io.ps4j.examples.train;
+
+import org.jspecify.annotations.Nullable;
+
+/** Training cannot go on, though the data and the servers are sound. The message gives the cure. */
+public final class TrainingException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  private TrainingException(String message, @Nullable Throwable cause) {
+    super(message, cause);
+  }
+
+  static TrainingException diverged(@Nullable Throwable cause) {
+    return new TrainingException("training has diverged; give a lower --rate", cause);
+  }
+
+  static TrainingException heapFull() {
+    return new TrainingException(
+        "the heap of %d MiB is full; raise it with JAVA_OPTS=-Xmx..., or keep the model on --servers"
+            .formatted(Runtime.getRuntime().maxMemory() >> 20),
+        null);
+  }
+}
