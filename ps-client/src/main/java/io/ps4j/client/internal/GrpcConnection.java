@@ -7,6 +7,9 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.netty.NettyChannelBuilder;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.WriteBufferWaterMark;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Wire;
@@ -36,6 +39,12 @@ final class GrpcConnection implements Connection {
             .proxyDetector(target -> null)
             .keepAliveTime(1, TimeUnit.MINUTES)
             .flowControlWindow(Wire.FLOW_CONTROL_BYTES)
+            .withOption(
+                ChannelOption.WRITE_BUFFER_WATER_MARK,
+                new WriteBufferWaterMark(Wire.SOCKET_WRITE_BYTES / 2, Wire.SOCKET_WRITE_BYTES))
+            .withOption(
+                ChannelOption.RECVBUF_ALLOCATOR,
+                new AdaptiveRecvByteBufAllocator(64, 2048, Wire.SOCKET_READ_BYTES))
             .maxInboundMessageSize(Wire.MAX_MESSAGE_BYTES)
             .build();
     call = channel.newCall(Wire.STREAM, CallOptions.DEFAULT);

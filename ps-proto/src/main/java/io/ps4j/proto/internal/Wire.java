@@ -20,6 +20,11 @@ public final class Wire {
   /** Wide enough that flow control does not pace a pipeline of chunks. */
   public static final int FLOW_CONTROL_BYTES = 8 << 20;
 
+  /** A chunk crosses the socket in one write and one read. Netty's 64 KiB cost pulls a fifth. */
+  public static final int SOCKET_WRITE_BYTES = 1 << 20;
+
+  public static final int SOCKET_READ_BYTES = 256 << 10;
+
   /** The table_id of a command that concerns no table. */
   public static final int NO_TABLE = 0xffffffff;
 

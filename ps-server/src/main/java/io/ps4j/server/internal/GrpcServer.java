@@ -7,8 +7,11 @@ import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -52,6 +55,12 @@ public final class GrpcServer {
             .workerEventLoopGroup(loops)
             .directExecutor()
             .flowControlWindow(Wire.FLOW_CONTROL_BYTES)
+            .withChildOption(
+                ChannelOption.WRITE_BUFFER_WATER_MARK,
+                new WriteBufferWaterMark(Wire.SOCKET_WRITE_BYTES / 2, Wire.SOCKET_WRITE_BYTES))
+            .withChildOption(
+                ChannelOption.RECVBUF_ALLOCATOR,
+                new AdaptiveRecvByteBufAllocator(64, 2048, Wire.SOCKET_READ_BYTES))
             .maxInboundMessageSize(Wire.MAX_MESSAGE_BYTES)
             .keepAliveTime(5, TimeUnit.MINUTES)
             .permitKeepAliveTime(10, TimeUnit.SECONDS)

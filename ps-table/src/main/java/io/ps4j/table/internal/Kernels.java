@@ -18,6 +18,8 @@ public class Kernels {
   /** The largest gradient that is squared. Its square leaves room below {@link #MAX}. */
   static final float MAX_ROOT = 0x1p60f;
 
+  private static final int STRIP_FLOATS = 1024;
+
   private static final class Best {
     static final Kernels INSTANCE = vector().orElseGet(Kernels::plain);
   }
@@ -60,21 +62,29 @@ public class Kernels {
 
   /** Only ever compared with a distant bound, so the order of the additions is free. */
   float sumOfMagnitudes(float[] values, int from, int to) {
-    float a = 0;
-    float b = 0;
-    float c = 0;
-    float d = 0;
     int i = from;
-    for (; i < to - 7; i += 8) {
-      a += Math.abs(values[i]) + Math.abs(values[i + 1]);
-      b += Math.abs(values[i + 2]) + Math.abs(values[i + 3]);
-      c += Math.abs(values[i + 4]) + Math.abs(values[i + 5]);
-      d += Math.abs(values[i + 6]) + Math.abs(values[i + 7]);
+    float sum = 0;
+    if (to - from >= 8 * STRIP_FLOATS) {
+      // Without the Vector API, the JIT vectorises only a loop whose arrays share one index.
+      float[] strip = new float[STRIP_FLOATS];
+      float[] sums = new float[STRIP_FLOATS];
+      for (; i <= to - STRIP_FLOATS; i += STRIP_FLOATS) {
+        System.arraycopy(values, i, strip, 0, STRIP_FLOATS);
+        for (int column = 0; column < STRIP_FLOATS; column++) {
+          sums[column] += Math.abs(strip[column]);
+        }
+      }
+      sum = sumOfMagnitudes(sums, 0, STRIP_FLOATS);
+    }
+    float other = 0;
+    for (; i < to - 3; i += 4) {
+      sum += Math.abs(values[i]) + Math.abs(values[i + 1]);
+      other += Math.abs(values[i + 2]) + Math.abs(values[i + 3]);
     }
     for (; i < to; i++) {
-      a += Math.abs(values[i]);
+      sum += Math.abs(values[i]);
     }
-    return a + b + c + d;
+    return sum + other;
   }
 
   void sum(float[] row, int at, int width, float[] gradients, int gradientAt, int from) {
