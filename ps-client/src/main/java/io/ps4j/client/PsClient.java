@@ -6,6 +6,7 @@ import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.ControlOperation;
 import io.ps4j.client.internal.StatusReader;
+import io.ps4j.client.internal.TableJobs;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.LaunchVariables;
 import io.ps4j.table.DenseSpec;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * A connection to a cluster of parameter servers.
@@ -122,7 +124,7 @@ public final class PsClient implements AutoCloseable {
    * Creates the table, or opens it if one with an equal spec exists.
    *
    * @throws PsInvalidCallException if the name is taken by a table with another spec
-   * @throws PsFullException if a server's heap is too small for its slice
+   * @throws PsFullException if a server's memory budget has no room for its slice
    */
   public DenseTable denseTable(DenseSpec spec) {
     return calls.runSteps(() -> new DenseTable(cluster, catalog.create(spec)));
@@ -182,6 +184,65 @@ public final class PsClient implements AutoCloseable {
     return calls.start(ControlOperation.clearAll(cluster));
   }
 
+  /** Saves every table in full. See {@link #save(String, SaveOptions)}. */
+  public SaveResult save(String directory) {
+    return save(directory, SaveOptions.defaults());
+  }
+
+  /**
+   * Waits for this client's calls, then has the servers write a checkpoint. Training goes on
+   * meanwhile, and each shard is captured at one instant. The directory's earlier checkpoints stay
+   * whole until the new one is safely on disk.
+   *
+   * @param directory a path that all servers share, inside their data directory
+   * @throws PsCheckpointException if a server cannot write there; nothing has been harmed
+   */
+  public SaveResult save(String directory, SaveOptions options) {
+    return calls.runSteps(new TableJobs(cluster).save(directory, options));
+  }
+
+  /** As {@link #save(String)}. */
+  public CompletableFuture<SaveResult> saveAsync(String directory) {
+    return saveAsync(directory, SaveOptions.defaults());
+  }
+
+  /** As {@link #save(String, SaveOptions)}. */
+  public CompletableFuture<SaveResult> saveAsync(String directory, SaveOptions options) {
+    return calls.startChangingSteps(new TableJobs(cluster).save(directory, options));
+  }
+
+  /** Loads every table of a checkpoint. See {@link #load(String, LoadOptions)}. */
+  public LoadResult load(String directory) {
+    return load(directory, LoadOptions.defaults());
+  }
+
+  /**
+   * Waits for this client's calls, then replaces tables by those of the directory's newest
+   * checkpoint, on any number of servers. Missing tables are created, and others are left alone.
+   * Handles and ids stay valid, and calls wait while their table is replaced.
+   *
+   * <p>Every server verifies its part first, so a refusal leaves the tables as they were. If a load
+   * fails after that, its message says so, and the tables are unavailable until loaded again.
+   *
+   * @param directory as given to a save, or one generation in it, such as {@code day-1/gen-000003}
+   * @throws PsCheckpointException if there is no checkpoint, or a file is damaged or missing
+   * @throws PsInvalidCallException if a table of the same name has another spec
+   * @throws PsFullException if it does not fit a server's memory budget
+   */
+  public LoadResult load(String directory, LoadOptions options) {
+    return calls.runSteps(new TableJobs(cluster).load(directory, options));
+  }
+
+  /** As {@link #load(String)}. */
+  public CompletableFuture<LoadResult> loadAsync(String directory) {
+    return loadAsync(directory, LoadOptions.defaults());
+  }
+
+  /** As {@link #load(String, LoadOptions)}. */
+  public CompletableFuture<LoadResult> loadAsync(String directory, LoadOptions options) {
+    return calls.startChangingSteps(new TableJobs(cluster).load(directory, options));
+  }
+
   /** Asks every server how it is. One that does not answer is part of the result, not an error. */
   public ClusterStatus status() {
     return calls.runSteps(new StatusReader(cluster)::cluster);
@@ -193,17 +254,18 @@ public final class PsClient implements AutoCloseable {
   }
 
   /**
-   * Waits for this client's calls, then tells every server to stop. Their tables are lost.
+   * Waits for this client's calls, then tells every server to stop. Their tables are lost, unless
+   * they were started with a checkpoint directory, to which they save after this returns.
    *
    * @throws PsUnreachableException if a server did not confirm; the others have still been told
    */
   public void stopServers() {
-    calls.runSteps(calls.afterOpenCalls(ControlOperation.stop(cluster)));
+    calls.runSteps(stopping());
   }
 
   /** As {@link #stopServers}. */
   public CompletableFuture<Void> stopServersAsync() {
-    return calls.startChangingSteps(calls.afterOpenCalls(ControlOperation.stop(cluster)));
+    return calls.startChangingSteps(stopping());
   }
 
   /**
@@ -251,6 +313,10 @@ public final class PsClient implements AutoCloseable {
   @Override
   public void close() {
     cluster.close();
+  }
+
+  private Supplier<Void> stopping() {
+    return calls.afterOpenCalls(() -> calls.run(ControlOperation.stop(cluster)));
   }
 
   /** The settings of a {@link PsClient}, each checked as it is set. Not thread-safe. */

@@ -1,8 +1,9 @@
 package io.ps4j.client;
 
 /**
- * A server no longer has a table that it had: the table was dropped, or the server restarted empty.
- * Calls fail instead of passing off fresh rows as the trained ones. To start again, call {@link
+ * A server no longer has a table as it had it: the table was dropped, a load of it failed midway,
+ * or the server restarted, empty or from an older checkpoint. Calls fail instead of passing off
+ * other rows as the trained ones. To go on, {@link PsClient#load} a checkpoint, or call {@link
  * PsClient#dropTable} and create the table anew.
  */
 public final class PsTableLostException extends PsException {

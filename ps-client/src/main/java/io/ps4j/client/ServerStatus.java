@@ -26,6 +26,9 @@ public interface ServerStatus {
   /** The memory that its tables take. */
   long tableBytes();
 
+  /** The most that they may take. */
+  long budgetBytes();
+
   /** Its JVM's heap in use, garbage included. */
   long heapUsedBytes();
 

@@ -2,8 +2,10 @@ package io.ps4j.client;
 
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.Operation;
+import io.ps4j.client.internal.RowShape;
 import io.ps4j.client.internal.SparseRead;
 import io.ps4j.client.internal.SparseWrite;
+import io.ps4j.client.internal.TableJobs;
 import io.ps4j.client.internal.TableRef;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.table.SparseSpec;
@@ -20,13 +22,24 @@ import java.util.concurrent.CompletableFuture;
  * <p>Inputs are copied before a method returns, also an async one. What a pull writes into belongs
  * to the call until it is done, and may be partly written if it fails. A wrong length or a value
  * that is not finite is an {@link IllegalArgumentException}, and nothing is sent.
+ *
+ * <p>At a server's memory bound, unless the table evicts, a pull gives a new key its initial values
+ * without storing them, and a push or a set throws {@link PsFullException}. With {@link
+ * io.ps4j.table.Ctr} rows, read {@link SparseSpec#pullDim()} and {@link SparseSpec#pushDim()} for
+ * {@code dim}.
  */
 public final class SparseTable extends Table {
   private final SparseSpec spec;
+  private final RowShape pulled;
+  private final RowShape pushed;
+  private final RowShape withState;
 
   SparseTable(Cluster cluster, TableRef ref) {
     super(cluster, ref);
     spec = (SparseSpec) ref.spec();
+    pulled = new RowShape(ref, spec.pullDim());
+    pushed = new RowShape(ref, spec.pushDim());
+    withState = new RowShape(ref, spec.dimWithState());
   }
 
   @Override
@@ -34,7 +47,7 @@ public final class SparseTable extends Table {
     return spec;
   }
 
-  /** The floats in a row. */
+  /** The weights in a row. */
   public int dim() {
     return spec.dim();
   }
@@ -46,12 +59,12 @@ public final class SparseTable extends Table {
 
   /** Returns the keys' rows in the keys' order, and creates those that are missing. */
   public float[] pull(long[] keys) {
-    return calls.run(pulling(keys, keys.length, newRows(keys)));
+    return calls.run(pulling(keys, keys.length, pulled.newRows(keys)));
   }
 
   /** As {@link #pull(long[])}, into the caller's array. */
   public void pull(long[] keys, float[] into) {
-    pull(keys, allOf(keys, into), into);
+    pull(keys, pulled.allOf(keys, into), into);
   }
 
   /** As {@link #pull(long[])}, for the first {@code count} keys. */
@@ -61,7 +74,7 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[])}, into the caller's buffer. */
   public void pull(long[] keys, FloatBuffer into) {
-    pull(keys, allOf(keys, into), into);
+    pull(keys, pulled.allOf(keys, into), into);
   }
 
   /** As {@link #pull(long[])}, for the first {@code count} keys. */
@@ -71,12 +84,12 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[])}. */
   public CompletableFuture<float[]> pullAsync(long[] keys) {
-    return calls.start(pulling(keys, keys.length, newRows(keys)));
+    return calls.start(pulling(keys, keys.length, pulled.newRows(keys)));
   }
 
   /** As {@link #pull(long[], float[])}. */
   public CompletableFuture<Void> pullAsync(long[] keys, float[] into) {
-    return pullAsync(keys, allOf(keys, into), into);
+    return pullAsync(keys, pulled.allOf(keys, into), into);
   }
 
   /** As {@link #pull(long[], int, float[])}. */
@@ -86,7 +99,7 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[], FloatBuffer)}. */
   public CompletableFuture<Void> pullAsync(long[] keys, FloatBuffer into) {
-    return pullAsync(keys, allOf(keys, into), into);
+    return pullAsync(keys, pulled.allOf(keys, into), into);
   }
 
   /** As {@link #pull(long[], int, FloatBuffer)}. */
@@ -96,12 +109,12 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[])}, but creates no row: an unseen key reads as its initial values. */
   public float[] lookup(long[] keys) {
-    return calls.run(SparseRead.lookup(cluster, ref, keys, newRows(keys)));
+    return calls.run(SparseRead.lookup(cluster, ref, keys, pulled.newRows(keys)));
   }
 
   /** As {@link #lookup}. */
   public CompletableFuture<float[]> lookupAsync(long[] keys) {
-    return calls.start(SparseRead.lookup(cluster, ref, keys, newRows(keys)));
+    return calls.start(SparseRead.lookup(cluster, ref, keys, pulled.newRows(keys)));
   }
 
   /**
@@ -111,7 +124,7 @@ public final class SparseTable extends Table {
    * push the same batch again.
    */
   public void push(long[] keys, float[] gradients) {
-    push(keys, allOf(keys, gradients), gradients);
+    push(keys, pushed.allOf(keys, gradients), gradients);
   }
 
   /** As {@link #push(long[], float[])}, for the first {@code count} keys. */
@@ -121,17 +134,17 @@ public final class SparseTable extends Table {
 
   /** As {@link #push(long[], float[])}, from a buffer. */
   public void push(long[] keys, FloatBuffer gradients) {
-    push(keys, allOf(keys, gradients), gradients);
+    push(keys, pushed.allOf(keys, gradients), gradients);
   }
 
   /** As {@link #push(long[], float[])}, for the first {@code count} keys. */
   public void push(long[] keys, int count, FloatBuffer gradients) {
-    push(keys, count, copyOf(keys, count, gradients));
+    push(keys, count, pushed.copyOf(keys, count, gradients));
   }
 
   /** As {@link #push(long[], float[])}. */
   public CompletableFuture<Void> pushAsync(long[] keys, float[] gradients) {
-    return pushAsync(keys, allOf(keys, gradients), gradients);
+    return pushAsync(keys, pushed.allOf(keys, gradients), gradients);
   }
 
   /** As {@link #push(long[], int, float[])}. */
@@ -141,12 +154,12 @@ public final class SparseTable extends Table {
 
   /** As {@link #push(long[], FloatBuffer)}. */
   public CompletableFuture<Void> pushAsync(long[] keys, FloatBuffer gradients) {
-    return pushAsync(keys, allOf(keys, gradients), gradients);
+    return pushAsync(keys, pushed.allOf(keys, gradients), gradients);
   }
 
   /** As {@link #push(long[], int, FloatBuffer)}. */
   public CompletableFuture<Void> pushAsync(long[] keys, int count, FloatBuffer gradients) {
-    return pushAsync(keys, count, copyOf(keys, count, gradients));
+    return pushAsync(keys, count, pushed.copyOf(keys, count, gradients));
   }
 
   /**
@@ -165,16 +178,65 @@ public final class SparseTable extends Table {
 
   /** Overwrites the keys' weights, and keeps optimizer state. A repeated key gets its last row. */
   public void set(long[] keys, float[] values) {
-    calls.run(SparseWrite.set(cluster, ref, keys, allOf(keys, values), values));
+    calls.run(SparseWrite.set(cluster, ref, keys, pulled.exactly(keys, values)));
   }
 
   /** As {@link #set}. */
   public CompletableFuture<Void> setAsync(long[] keys, float[] values) {
-    return calls.start(SparseWrite.set(cluster, ref, keys, allOf(keys, values), values));
+    return calls.start(SparseWrite.set(cluster, ref, keys, pulled.exactly(keys, values)));
+  }
+
+  /**
+   * Overwrites rows together with their optimizer state, as {@link Scan#withState} gives them:
+   * {@link SparseSpec#dimWithState()} floats a key.
+   *
+   * @throws IllegalArgumentException also for a state that no training could have left
+   */
+  public void setWithState(long[] keys, float[] rows) {
+    calls.run(SparseWrite.setWithState(cluster, ref, keys, withState.exactly(keys, rows)));
+  }
+
+  /** As {@link #setWithState}. */
+  public CompletableFuture<Void> setWithStateAsync(long[] keys, float[] rows) {
+    return calls.start(SparseWrite.setWithState(cluster, ref, keys, withState.exactly(keys, rows)));
+  }
+
+  /** Makes the keys unseen again, and frees their rows. A key that has none is passed over. */
+  public void remove(long[] keys) {
+    calls.run(SparseWrite.remove(cluster, ref, keys));
+  }
+
+  /** As {@link #remove}. */
+  public CompletableFuture<Void> removeAsync(long[] keys) {
+    return calls.start(SparseWrite.remove(cluster, ref, keys));
+  }
+
+  /**
+   * Paddle's shrink, for a call at the end of each day or pass. It removes the rows that no pull,
+   * push or set has used since {@code unseenShrinks - 1} shrinks ago, so 2 keeps what was used
+   * since the last shrink, and 1 keeps nothing. CTR rows decay instead, and go by their own
+   * thresholds. Training goes on meanwhile.
+   *
+   * @param unseenShrinks from 1 to 2047; ignored for CTR rows
+   * @return the number of rows removed
+   * @throws PsInvalidCallException unless the table {@link SparseSpec#keepsAges} or has CTR rows
+   */
+  public long shrink(int unseenShrinks) {
+    return calls.runSteps(new TableJobs(cluster).shrink(ref, unseenShrinks));
+  }
+
+  /** As {@link #shrink}. */
+  public CompletableFuture<Long> shrinkAsync(int unseenShrinks) {
+    return calls.startChangingSteps(new TableJobs(cluster).shrink(ref, unseenShrinks));
+  }
+
+  /** All rows, in pages: {@code for (RowPage page : table.scan()) ...}. */
+  public Scan scan() {
+    return new Scan(cluster, ref);
   }
 
   private Operation<float[]> pulling(long[] keys, int count, float[] into) {
-    checkRoom(keys, count, into.length);
+    pulled.checkRoom(keys, count, into.length);
     return SparseRead.pull(cluster, ref, keys, count, into);
   }
 
@@ -182,57 +244,14 @@ public final class SparseTable extends Table {
     if (into.isReadOnly()) {
       throw ref.misuse("cannot pull into a read-only buffer");
     }
-    float[] rows = new float[checkRoom(keys, count, into.remaining())];
+    float[] rows = new float[pulled.checkRoom(keys, count, into.remaining())];
     FloatBuffer target = into.slice();
     return pulling(keys, count, rows).thenAccept(target::put);
   }
 
   private Operation<Void> pushing(long[] keys, int count, float[] gradients) {
-    checkRoom(keys, count, gradients.length);
+    pushed.checkRoom(keys, count, gradients.length);
     return SparseWrite.push(cluster, ref, keys, count, gradients);
-  }
-
-  private float[] copyOf(long[] keys, int count, FloatBuffer buffer) {
-    float[] copy = new float[checkRoom(keys, count, buffer.remaining())];
-    buffer.get(buffer.position(), copy);
-    return copy;
-  }
-
-  private float[] newRows(long[] keys) {
-    long floats = (long) keys.length * dim();
-    if (floats > Integer.MAX_VALUE - 8) {
-      throw ref.misuse(
-          "%s keys of dim %s are %s floats, more than an array holds"
-              .formatted(keys.length, dim(), floats));
-    }
-    return new float[(int) floats];
-  }
-
-  private int allOf(long[] keys, FloatBuffer buffer) {
-    return checkExact(keys.length, buffer.remaining());
-  }
-
-  private int allOf(long[] keys, float[] array) {
-    return checkExact(keys.length, array.length);
-  }
-
-  private int checkExact(int count, int floats) {
-    if (floats != (long) count * dim()) {
-      throw wrongLength(count, floats);
-    }
-    return count;
-  }
-
-  /** Returns the number of floats that the call uses. */
-  private int checkRoom(long[] keys, int count, int floats) {
-    if (count < 0 || count > keys.length) {
-      throw ref.misuse(
-          "count must be from 0 to the %s keys given, got %s".formatted(keys.length, count));
-    }
-    if (floats < (long) count * dim()) {
-      throw wrongLength(count, floats);
-    }
-    return count * dim();
   }
 
   private long[] ownedBy(int rank, long[] keys) {
@@ -248,11 +267,5 @@ public final class SparseTable extends Table {
       }
     }
     return keys;
-  }
-
-  private IllegalArgumentException wrongLength(int count, int floats) {
-    return ref.misuse(
-        "%s keys of dim %s need %s floats, got %s"
-            .formatted(count, dim(), (long) count * dim(), floats));
   }
 }

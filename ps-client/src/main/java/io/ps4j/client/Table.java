@@ -4,9 +4,11 @@ import io.ps4j.client.internal.Calls;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.ControlOperation;
 import io.ps4j.client.internal.StatusReader;
+import io.ps4j.client.internal.TableJobs;
 import io.ps4j.client.internal.TableRef;
 import io.ps4j.table.TableSpec;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * What sparse and dense tables share. A handle is thread-safe, and works until its client closes.
@@ -63,6 +65,26 @@ public abstract sealed class Table permits SparseTable, DenseTable {
     return calls.start(ControlOperation.clear(cluster, ref));
   }
 
+  /** Saves this table alone. See {@link PsClient#save(String, SaveOptions)}. */
+  public final SaveResult save(String directory) {
+    return calls.runSteps(saving(directory));
+  }
+
+  /** As {@link #save}. */
+  public final CompletableFuture<SaveResult> saveAsync(String directory) {
+    return calls.startChangingSteps(saving(directory));
+  }
+
+  /** Loads this table alone. See {@link PsClient#load(String, LoadOptions)}. */
+  public final LoadResult load(String directory) {
+    return calls.runSteps(loading(directory));
+  }
+
+  /** As {@link #load}. */
+  public final CompletableFuture<LoadResult> loadAsync(String directory) {
+    return calls.startChangingSteps(loading(directory));
+  }
+
   /** Asks every server for the size of its part. */
   public final TableStats stats() {
     return calls.runSteps(this::readStats);
@@ -76,6 +98,14 @@ public abstract sealed class Table permits SparseTable, DenseTable {
   @Override
   public final String toString() {
     return spec().toString();
+  }
+
+  private Supplier<SaveResult> saving(String directory) {
+    return new TableJobs(cluster).save(directory, SaveOptions.defaults().withTables(name()));
+  }
+
+  private Supplier<LoadResult> loading(String directory) {
+    return new TableJobs(cluster).load(directory, LoadOptions.defaults().withTables(name()));
   }
 
   private TableStats readStats() {

@@ -19,6 +19,12 @@ public interface TableStats {
   /** The same for each server, by rank. */
   List<Long> rowsByServer();
 
+  /** The CTR rows that have their embedding: the second count of Paddle's table statistics. */
+  long embeddings();
+
+  /** The keys that have been seen, but not often enough to be admitted. */
+  long awaitingAdmission();
+
   /** The memory that weights, optimizer state and index take on all servers. */
   long bytes();
 

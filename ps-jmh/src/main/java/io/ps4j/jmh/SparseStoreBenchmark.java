@@ -2,6 +2,8 @@ package io.ps4j.jmh;
 
 import io.ps4j.table.Optimizer;
 import io.ps4j.table.SparseSpec;
+import io.ps4j.table.internal.AgeClock;
+import io.ps4j.table.internal.MemoryBudget;
 import io.ps4j.table.internal.RowBatch;
 import io.ps4j.table.internal.SparseStore;
 import java.util.Arrays;
@@ -29,7 +31,9 @@ public class SparseStoreBenchmark extends PerItem {
   public void fill() {
     store =
         new SparseStore(
-            SparseSpec.builder("rows", dim).optimizer(Optimizer.adagrad(0.05f)).build());
+            SparseSpec.builder("rows", dim).optimizer(Optimizer.adagrad(0.05f)).build(),
+            MemoryBudget.unbounded(),
+            new AgeClock(System::nanoTime));
     batch.reserve(KeyBatches.KEYS, KeyBatches.KEYS * dim);
     Arrays.setAll(batch.places, i -> i);
     var random = new SplittableRandom(1);

@@ -2,10 +2,12 @@ package io.ps4j.server;
 
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
+import io.ps4j.server.internal.DataDirectory;
 import io.ps4j.server.internal.GrpcServer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
  * Real servers in this JVM, on free loopback ports: for tests, and for trying things out.
@@ -26,27 +28,43 @@ public final class LocalCluster implements AutoCloseable {
     this.members = members;
   }
 
-  /** Returns once this many servers, from 1 to 256, take calls. */
+  /**
+   * Returns once this many servers, from 1 to 256, take calls. They save to and load from any path,
+   * and relative ones start in the working directory.
+   */
   public static LocalCluster start(int servers) {
+    return start(servers, any -> {});
+  }
+
+  /**
+   * The same with settings for every server, such as {@code server -> server.memory(64 << 20)}. The
+   * cluster chooses the addresses itself.
+   */
+  public static LocalCluster start(int servers, Consumer<PsServer.Builder> settings) {
     if (servers < 1 || servers > MAX_SERVERS) {
       throw new IllegalArgumentException(
           "a local cluster has from 1 to " + MAX_SERVERS + " servers, got " + servers);
     }
+    PsServer.Builder builder = PsServer.builder();
+    settings.accept(builder);
     // Bind first and form the cluster afterwards, so that no port is free in between.
     List<GrpcServer> bound = new ArrayList<>();
+    List<PsServer> members = new ArrayList<>();
     try {
       while (bound.size() < servers) {
         bound.add(GrpcServer.bind(new Address(Address.DEFAULT.host(), 0)));
       }
+      ShardMap map = builder.mapOf(bound.stream().map(GrpcServer::address).toList());
+      for (GrpcServer grpc : bound) {
+        members.add(
+            new PsServer(grpc, map, members.size(), builder.settings(DataDirectory::anywhere)));
+      }
     } catch (RuntimeException failure) {
       bound.forEach(GrpcServer::close);
+      members.forEach(PsServer::close);
       throw failure;
     }
-    ShardMap map = PsServer.builder().mapOf(bound.stream().map(GrpcServer::address).toList());
-    return new LocalCluster(
-        IntStream.range(0, servers)
-            .mapToObj(rank -> new PsServer(bound.get(rank), map, rank))
-            .toList());
+    return new LocalCluster(List.copyOf(members));
   }
 
   /** The addresses by rank, in the form that {@code PsClient.connect} takes. */
@@ -62,6 +80,13 @@ public final class LocalCluster implements AutoCloseable {
   /** Stops every server. */
   @Override
   public void close() {
-    members.forEach(PsServer::close);
+    // Side by side, since a last save needs them all.
+    members.stream()
+        .map(
+            member ->
+                CompletableFuture.runAsync(
+                    member::close, task -> new Thread(task, "ps4j-stop").start()))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 }

@@ -2,12 +2,19 @@ package io.ps4j.server;
 
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
-import io.ps4j.server.internal.Dispatcher;
+import io.ps4j.server.internal.Budgets;
+import io.ps4j.server.internal.CheckpointPolicy;
+import io.ps4j.server.internal.DataDirectory;
 import io.ps4j.server.internal.GrpcServer;
+import io.ps4j.server.internal.Node;
 import io.ps4j.server.internal.OwnAddress;
+import io.ps4j.table.internal.MemoryBudget;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,14 +35,22 @@ public final class PsServer implements AutoCloseable {
   private final GrpcServer grpc;
   private final ShardMap map;
   private final int rank;
+  private final Node node;
   private final CountDownLatch stopped = new CountDownLatch(1);
+  private volatile boolean lostChanges;
 
   /** Starts to take calls on a port that is already bound. */
-  PsServer(GrpcServer grpc, ShardMap map, int rank) {
+  PsServer(GrpcServer grpc, ShardMap map, int rank, Node.Settings settings) {
     this.grpc = grpc;
     this.map = map;
     this.rank = rank;
-    grpc.serve(new Dispatcher(map, rank, System::nanoTime, this::closeInBackground));
+    node = new Node(map, rank, settings, this::closeInBackground);
+    try {
+      node.start(grpc::serve);
+    } catch (RuntimeException | Error unrestored) {
+      shutDown();
+      throw unrestored;
+    }
     LOG.info("ready on {} as rank {} of {}", grpc.address(), rank, map.servers().size());
   }
 
@@ -71,15 +86,29 @@ public final class PsServer implements AutoCloseable {
 
   /**
    * Answers the requests that it is working on, then stops, within a few seconds whatever its
-   * clients do. Its tables are lost, and its port is free at once. Closing again does nothing.
+   * clients do. Its port is free at once. Its tables are lost, unless it has a {@link
+   * Builder#checkpointDirectory}, to which it first has the cluster save. Closing again does
+   * nothing.
    */
   @Override
   public synchronized void close() {
     if (stopped.getCount() > 0) {
-      grpc.close();
+      lostChanges = !node.saveForStop();
+      shutDown();
       LOG.info("stopped on {}", grpc.address());
       stopped.countDown();
     }
+  }
+
+  /** Whether it has stopped and its last save has failed, for a reason that its log gives. */
+  public boolean lastSaveFailed() {
+    return lostChanges;
+  }
+
+  private void shutDown() {
+    node.endJobs();
+    grpc.close();
+    node.release();
   }
 
   private void closeInBackground() {
@@ -94,6 +123,12 @@ public final class PsServer implements AutoCloseable {
     private int shards;
     private ShardLayout layout = ShardLayout.INTERLEAVED;
     private boolean insecure;
+    private long memoryBytes;
+    private @Nullable Path dataDirectory;
+    private @Nullable String checkpointDirectory;
+    private Duration checkpointEvery = Duration.ZERO;
+    private int checkpointsKept = 2;
+    private int checkpointDeltas;
 
     private Builder() {}
 
@@ -144,10 +179,64 @@ public final class PsServer implements AutoCloseable {
     }
 
     /**
-     * Returns once the server takes calls. It does not wait for the cluster's other servers.
+     * Bounds what this server's tables use, from 1 MiB up. By default the servers in a JVM share
+     * four fifths of what its heap has beyond 128 MiB.
+     */
+    public Builder memory(long bytes) {
+      require(bytes >= 1 << 20, "memory must be at least 1 MiB", bytes + " bytes");
+      memoryBytes = bytes;
+      return this;
+    }
+
+    /**
+     * Sets the directory outside which the server reads and writes nothing, and in which relative
+     * paths start. It is made if need be. The default is the working directory.
+     */
+    public Builder dataDirectory(Path directory) {
+      dataDirectory = Objects.requireNonNull(directory, "directory");
+      return this;
+    }
+
+    /**
+     * Has the server restore its part of this directory's newest checkpoint when it starts, and
+     * have the cluster save there when it stops. Give every server the same one.
+     */
+    public Builder checkpointDirectory(String directory) {
+      checkpointDirectory = Objects.requireNonNull(directory, "directory");
+      return this;
+    }
+
+    /** Also saves there this long after each save has ended, if anything has changed. */
+    public Builder checkpointEvery(Duration pause) {
+      require(
+          pause.compareTo(Duration.ofMillis(1)) >= 0,
+          "checkpoints must be at least 1 ms apart",
+          pause);
+      checkpointEvery = pause;
+      return this;
+    }
+
+    /** Sets how many of the newest checkpoints stay there. The default is 2. */
+    public Builder checkpointsKept(int count) {
+      require(count >= 1, "at least 1 checkpoint must be kept", count);
+      checkpointsKept = count;
+      return this;
+    }
+
+    /** Sets how many deltas follow each full save there. The default is 0. */
+    public Builder checkpointDeltas(int count) {
+      require(count >= 0, "the number of deltas must not be negative", count);
+      checkpointDeltas = count;
+      return this;
+    }
+
+    /**
+     * Returns once the server takes calls and has restored its checkpoint. It does not wait for the
+     * cluster's other servers.
      *
      * @throws IllegalArgumentException if the settings do not fit together
      * @throws java.io.UncheckedIOException if it cannot listen on the address
+     * @throws io.ps4j.client.PsException if the checkpoint cannot be restored
      */
     public PsServer start() {
       if (!insecure && !OwnAddress.resolve(listen).getAddress().isLoopbackAddress()) {
@@ -156,14 +245,39 @@ public final class PsServer implements AutoCloseable {
                 + " is beyond loopback, where anyone who can connect could read and change the"
                 + " tables; to allow that, pass --insecure (in Java, insecure(true))");
       }
+      Node.Settings settings = settings(() -> DataDirectory.within(Path.of("")));
       if (!cluster.isEmpty()) {
         int rank = OwnAddress.rankIn(cluster, listen, advertise);
         ShardMap map = mapOf(cluster);
-        return new PsServer(GrpcServer.bind(listen), map, rank);
+        return new PsServer(GrpcServer.bind(listen), map, rank, settings);
       }
       GrpcServer grpc = GrpcServer.bind(listen);
       Address own = advertise != null ? advertise : OwnAddress.reachable(grpc.address());
-      return new PsServer(grpc, mapOf(List.of(own)), 0);
+      return new PsServer(grpc, mapOf(List.of(own)), 0, settings);
+    }
+
+    Node.Settings settings(Supplier<DataDirectory> defaultFiles) {
+      if (checkpointDirectory == null && (!checkpointEvery.isZero() || checkpointDeltas > 0)) {
+        throw new IllegalArgumentException(
+            "a timer or deltas need a directory for the checkpoints: pass --checkpoint-dir (in"
+                + " Java, checkpointDirectory)");
+      }
+      MemoryBudget budget = memoryBytes > 0 ? Budgets.of(memoryBytes) : Budgets.SHARED;
+      DataDirectory files =
+          dataDirectory != null ? DataDirectory.within(dataDirectory) : defaultFiles.get();
+      return new Node.Settings(
+          budget,
+          files,
+          checkpointDirectory == null
+              ? null
+              : CheckpointPolicy.checked(
+                  files, checkpointDirectory, checkpointEvery, checkpointsKept, checkpointDeltas));
+    }
+
+    private static void require(boolean holds, String rule, Object given) {
+      if (!holds) {
+        throw new IllegalArgumentException(rule + ", got " + given);
+      }
     }
 
     ShardMap mapOf(List<Address> servers) {

@@ -13,6 +13,7 @@ public final class DenseSpec implements TableSpec {
   private final Initializer initializer;
   private final Optimizer optimizer;
   private final long seed;
+  private final WeightType weightType;
 
   private DenseSpec(Builder builder) {
     name = builder.name;
@@ -20,6 +21,7 @@ public final class DenseSpec implements TableSpec {
     initializer = builder.initializer;
     optimizer = builder.optimizer;
     seed = builder.seed;
+    weightType = builder.weightType;
   }
 
   /**
@@ -58,18 +60,24 @@ public final class DenseSpec implements TableSpec {
   }
 
   @Override
+  public WeightType weightType() {
+    return weightType;
+  }
+
+  @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof DenseSpec that
         && name.equals(that.name)
         && length == that.length
         && initializer.equals(that.initializer)
         && optimizer.equals(that.optimizer)
-        && seed == that.seed;
+        && seed == that.seed
+        && weightType == that.weightType;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(name, length, initializer, optimizer, seed);
+    return Objects.hash(name, length, initializer, optimizer, seed, weightType);
   }
 
   @Override
@@ -84,7 +92,7 @@ public final class DenseSpec implements TableSpec {
         + optimizer
         + ", seed "
         + seed
-        + "]";
+        + (weightType == WeightType.BFLOAT16 ? ", bfloat16]" : "]");
   }
 
   /** Collects the parts of a {@link DenseSpec}. Not thread-safe. */
@@ -94,6 +102,7 @@ public final class DenseSpec implements TableSpec {
     private Initializer initializer = Initializer.zeros();
     private Optimizer optimizer = Optimizer.sum();
     private long seed;
+    private WeightType weightType = WeightType.FLOAT32;
 
     private Builder(String name, long length) {
       this.name = TableNames.check(name);
@@ -120,6 +129,12 @@ public final class DenseSpec implements TableSpec {
     /** Seeds the initializer. The default is derived from the table's name. */
     public Builder seed(long seed) {
       this.seed = seed;
+      return this;
+    }
+
+    /** Sets how weights are stored. The default is {@link WeightType#FLOAT32}. */
+    public Builder weightType(WeightType weightType) {
+      this.weightType = Objects.requireNonNull(weightType, "weightType");
       return this;
     }
 

@@ -59,6 +59,6 @@ record StandardInitializer(String name, Map<String, Float> settings) implements 
 
   @Override
   public String toString() {
-    return name + settings.toString().replace('{', '(').replace('}', ')');
+    return Settings.describe(name, settings);
   }
 }

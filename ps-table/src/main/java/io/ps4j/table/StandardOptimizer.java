@@ -70,6 +70,6 @@ record StandardOptimizer(String name, Map<String, Float> settings) implements Op
 
   @Override
   public String toString() {
-    return name + settings.toString().replace('{', '(').replace('}', ')');
+    return Settings.describe(name, settings);
   }
 }

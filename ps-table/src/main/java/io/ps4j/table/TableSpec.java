@@ -13,4 +13,7 @@ public sealed interface TableSpec permits SparseSpec, DenseSpec {
 
   /** With the key and the column, fixes every initial value. */
   long seed();
+
+  /** How the servers store the weights. */
+  WeightType weightType();
 }

@@ -30,16 +30,18 @@ record AdminCommand<T>(String name, PsCmdID command, Message argument, Parser<T>
           for (int i = 0; i < ranks.length; i++) {
             int slot = i;
             Request request =
-                cluster.request(message.clone()).onReply(reply -> replies.set(slot, parse(reply)));
+                cluster
+                    .request(message.clone())
+                    .onReply(reply -> replies.set(slot, parse(reply, replyParser)));
             call.send(cluster.server(ranks[i]).control(), adjust.apply(request));
           }
         },
         () -> IntStream.range(0, ranks.length).mapToObj(replies::get).toList());
   }
 
-  private T parse(PsResponseMessage reply) {
+  static <T> T parse(PsResponseMessage reply, Parser<T> parser) {
     try {
-      return replyParser.parseFrom(reply.getData().toByteArray());
+      return parser.parseFrom(reply.getData().toByteArray());
     } catch (InvalidProtocolBufferException unreadable) {
       throw new IllegalArgumentException(unreadable);
     }

@@ -1,8 +1,12 @@
 package io.ps4j.client.internal;
 
 import io.ps4j.client.PsException;
+import io.ps4j.client.PsFullException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.proto.v1.PsResponseMessage;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +29,13 @@ final class Call {
   private int outstanding = 1;
 
   private @Nullable RuntimeException failure;
+
+  /**
+   * The keys for which a server had no memory. They do not stop the call, but fail it at its end.
+   */
+  private final List<long[]> leftOut = new ArrayList<>(0);
+
+  private String whyLeftOut = "";
 
   Call(Operation<?> operation, long deadlineNanos, Window window) {
     this.name = operation.name;
@@ -78,6 +89,11 @@ final class Call {
     }
   }
 
+  synchronized void leaveOut(long[] keys, String why) {
+    leftOut.add(keys);
+    whyLeftOut = why;
+  }
+
   synchronized @Nullable RuntimeException failure() {
     return failure;
   }
@@ -88,6 +104,14 @@ final class Call {
     boolean last;
     synchronized (this) {
       last = --outstanding == 0;
+      if (last && !leftOut.isEmpty()) {
+        long[] keys = leftOut.stream().flatMapToLong(Arrays::stream).sorted().toArray();
+        fail(
+            new PsFullException(
+                "%s left out %d new %s and applied the rest: %s"
+                    .formatted(name, keys.length, keys.length == 1 ? "key" : "keys", whyLeftOut),
+                keys));
+      }
     }
     if (last) {
       settled.complete(this);

@@ -96,12 +96,12 @@ public final class Calls {
     return startSteps(true, steps);
   }
 
-  /** The steps of waiting for the calls that are open now, and then running the operation. */
-  public <T> Supplier<T> afterOpenCalls(Operation<T> operation) {
+  /** The steps of waiting for the calls that are open now, and then these. */
+  public <T> Supplier<T> afterOpenCalls(Supplier<T> steps) {
     List<OpenCall> earlier = List.copyOf(open);
     return () -> {
       earlier.forEach(OpenCall::await);
-      return run(operation);
+      return steps.get();
     };
   }
 

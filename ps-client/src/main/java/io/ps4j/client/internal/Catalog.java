@@ -88,7 +88,7 @@ public final class Catalog {
   private TableRef finish(List<TableInfo> copies) {
     boolean done =
         copies.size() == cluster.size() && copies.stream().allMatch(TableInfo::getEstablished);
-    return done ? TableRef.of(copies.get(0)) : establish(copies.get(0));
+    return (done ? TableRef.of(copies.get(0)) : establish(copies.get(0))).accepting(copies);
   }
 
   private TableRef establish(TableInfo table) {
@@ -127,7 +127,7 @@ public final class Catalog {
   }
 
   static String lossOf(String table, List<String> servers) {
-    return "table %s is missing on %s, perhaps after a restart; to start it afresh, drop it first"
+    return "table %s is missing on %s, perhaps after a restart; load a checkpoint, or to start it afresh, drop it first"
         .formatted(table, String.join(" and ", servers));
   }
 

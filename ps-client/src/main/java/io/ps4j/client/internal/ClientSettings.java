@@ -14,6 +14,12 @@ public record ClientSettings(
     int maxBytesInFlight,
     int chunkBytes) {
 
+  /** For a server's own client, which sends only small messages. */
+  public static ClientSettings forPeers(Duration timeout, Duration connectTimeout, int retries) {
+    return new ClientSettings(
+        "servers", 0, 1, timeout, connectTimeout, retries, 1 << 16, 1 << 20, 1);
+  }
+
   /** How long a request waits for its reply before it is sent again. */
   long patienceNanos() {
     // However many retries are allowed, a server that is merely busy gets time to answer.
@@ -21,7 +27,7 @@ public record ClientSettings(
     return Math.max(floor, timeout.toNanos() / (retries + 1L));
   }
 
-  static String describe(Duration wait) {
+  public static String describe(Duration wait) {
     long millis = wait.toMillis();
     return millis % 1000 == 0 && millis > 0 ? millis / 1000 + " s" : millis + " ms";
   }

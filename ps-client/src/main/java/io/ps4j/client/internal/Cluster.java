@@ -11,10 +11,17 @@ import java.util.stream.Collectors;
 
 /** One client's view of a cluster: the shard map, and the lanes to each server. Thread-safe. */
 public final class Cluster {
-  /** Each kind of traffic has its own connection, so that none queues behind another. */
-  record Server(Peer peer, Lane control, Lane sparse, Lane dense) {
+  /**
+   * Each kind of traffic has its own connection, so that none queues behind another. A connection
+   * gets one of the server's threads, so the chunks of a large sparse call take turns on two.
+   */
+  record Server(Peer peer, Lane control, Lane evenSparse, Lane oddSparse, Lane dense) {
+    Lane sparse(long chunk) {
+      return chunk % 2 == 0 ? evenSparse : oddSparse;
+    }
+
     List<Lane> lanes() {
-      return List.of(control, sparse, dense);
+      return List.of(control, evenSparse, oddSparse, dense);
     }
   }
 
@@ -23,11 +30,9 @@ public final class Cluster {
   private final List<Server> servers = new ArrayList<>();
   private final Calls calls;
 
-  private Cluster(Discovery.Found found, ClientSettings settings) {
+  private Cluster(ShardMap map, List<Address> addresses, ClientSettings settings) {
     this.settings = settings;
-    this.map = found.map();
-    // A lone server may not know the address under which it is reached; the client does.
-    List<Address> addresses = map.servers().size() == 1 ? List.of(found.address()) : map.servers();
+    this.map = map;
     Incarnation incarnation = new Incarnation();
     for (Address address : addresses) {
       int rank = servers.size();
@@ -37,14 +42,25 @@ public final class Cluster {
               peer,
               new Lane(peer, settings, incarnation, GrpcConnection::open),
               new Lane(peer, settings, incarnation, GrpcConnection::open),
+              new Lane(peer, settings, incarnation, GrpcConnection::open),
               new Lane(peer, settings, incarnation, GrpcConnection::open)));
     }
-    server(found.identity().getRank()).peer.greet(found.identity());
     this.calls = new Calls(settings, new Window(settings, this::busyServers));
   }
 
   public static Cluster connect(List<Address> seeds, ClientSettings settings) {
-    return new Cluster(Discovery.find(seeds, settings), settings);
+    Discovery.Found found = Discovery.find(seeds, settings);
+    ShardMap map = found.map();
+    // A lone server may not know the address under which it is reached; the client does.
+    List<Address> addresses = map.servers().size() == 1 ? List.of(found.address()) : map.servers();
+    Cluster cluster = new Cluster(map, addresses, settings);
+    cluster.server(found.identity().getRank()).peer.greet(found.identity());
+    return cluster;
+  }
+
+  /** For a server, which knows the map. It connects only when a call needs it. */
+  public static Cluster of(ShardMap map, ClientSettings settings) {
+    return new Cluster(map, map.servers(), settings);
   }
 
   public ShardMap map() {
@@ -63,8 +79,17 @@ public final class Cluster {
     try {
       calls.close();
     } finally {
-      servers.forEach(server -> server.lanes().forEach(Lane::close));
+      abort();
     }
+  }
+
+  /** Disconnects at once, and fails the calls in flight. */
+  public void abort() {
+    servers.forEach(server -> server.lanes().forEach(Lane::close));
+  }
+
+  ClientSettings settings() {
+    return settings;
   }
 
   int size() {

@@ -2,6 +2,7 @@ package io.ps4j.client.internal;
 
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.v1.PsCmdID;
+import io.ps4j.table.internal.Store;
 import java.util.function.Supplier;
 
 /** The small commands, which travel on each server's control lane. */
@@ -11,7 +12,7 @@ public final class ControlOperation {
   public static Operation<Void> setLearningRate(Cluster cluster, TableRef table, float rate) {
     float checked;
     try {
-      checked = table.spec().optimizer().withLearningRate(rate).learningRate();
+      checked = Store.checkLearningRate(table.spec(), rate);
     } catch (IllegalArgumentException refused) {
       throw table.misuse(String.valueOf(refused.getMessage()));
     }

@@ -1,6 +1,8 @@
 package io.ps4j.client.internal;
 
 import io.ps4j.client.PsException;
+import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,12 @@ final class Exchange {
   /** The tries that have come to nothing. */
   int setbacks;
 
+  /** Why the server has put the request off, if it has since the last send. */
+  @Nullable String putOffFor;
+
+  /** When to send it again then. */
+  long resendNanos;
+
   Exchange(Call call, Request request, int windowBytes) {
     this.call = call;
     this.request = request;
@@ -39,13 +47,14 @@ final class Exchange {
    */
   PsRequestMessage prepareSend(Incarnation incarnation, long nowNanos) {
     if (message == null) {
-      if (call.changesState) {
+      if (call.changesState || request.isCounted()) {
         request.message.setIdentity(incarnation.next());
         numberedBy = incarnation;
       }
       message = request.message.setRequestId(id).build();
     }
     sends++;
+    putOffFor = null;
     sentNanos = nowNanos;
     return message;
   }
@@ -55,8 +64,12 @@ final class Exchange {
       request.recycle(); // with more sends, a copy may still be waiting to be written
     }
     try {
-      if (reply.getErrCode() < 0) {
-        call.fail(Request.refusal(call.name + " was refused by " + server, reply));
+      if (reply.getErrorKind() == ErrorKind.FULL && reply.hasAttachment()) {
+        call.leaveOut(
+            Payloads.keysIn(reply.getAttachment()), server + " says " + reply.getErrMsg());
+      } else if (reply.getErrCode() < 0) {
+        String text = call.name + " was refused by " + server + ": " + reply.getErrMsg();
+        call.fail(Failures.of(reply.getErrorKind(), text));
       } else {
         call.read(request, reply);
       }

@@ -8,6 +8,7 @@ import io.ps4j.client.PsInvalidCallException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.client.PsUnreachableException;
 import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
@@ -48,6 +49,8 @@ final class Lane {
   private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long LONGEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long STARTING_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  private static final long BUSY_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   private enum State {
     IDLE,
@@ -181,8 +184,13 @@ final class Lane {
       return;
     }
     highestAnsweredId = Math.max(highestAnsweredId, reply.getRequestId());
-    Exchange exchange = open.remove(reply.getRequestId());
-    if (exchange != null) {
+    Exchange exchange = open.get(reply.getRequestId());
+    if (exchange != null && reply.getErrorKind() == ErrorKind.BUSY) {
+      exchange.putOffFor = reply.getErrMsg();
+      exchange.resendNanos = lastHeardNanos + (BUSY_PAUSE_NANOS << Math.min(exchange.sends - 1, 5));
+      wakeBy(exchange.resendNanos);
+    } else if (exchange != null) {
+      open.remove(exchange.id);
       then.add(() -> exchange.answer(reply, peer.toString()));
     }
   }
@@ -236,7 +244,7 @@ final class Lane {
         connect(then);
       }
     } else if (state == State.UP) {
-      resendSkipped(now, then);
+      resendDue(now, then);
     }
     if (state == State.GREETING || state == State.PAUSED) {
       wakeBy(stateEndsNanos);
@@ -246,6 +254,9 @@ final class Lane {
 
   /** Nothing at all has come back for too long: the connection may be dead without knowing it. */
   private boolean isStalled(Exchange exchange, long now) {
+    if (exchange.putOffFor != null) {
+      return false;
+    }
     boolean expiredInSilence =
         now - exchange.call.deadlineNanos >= 0
             && lastHeardNanos - exchange.sentNanos < 0
@@ -253,10 +264,14 @@ final class Lane {
     return expiredInSilence || now - quietSinceNanos(exchange) >= patienceNanos;
   }
 
-  /** Sends again what has waited long while later requests were answered. */
-  private void resendSkipped(long now, List<Runnable> then) {
+  /** Sends again what the server put off, and what it skipped while it answered later requests. */
+  private void resendDue(long now, List<Runnable> then) {
     for (Exchange exchange : open.values()) {
-      if (wasSkipped(exchange) && now - exchange.sentNanos >= patienceNanos) {
+      if (exchange.putOffFor != null) {
+        if (now - exchange.resendNanos >= 0) {
+          send(exchange, then);
+        }
+      } else if (wasSkipped(exchange) && now - exchange.sentNanos >= patienceNanos) {
         exchange.setbacks++;
         send(exchange, then);
       }
@@ -274,6 +289,9 @@ final class Lane {
   /** The next time at which the timer has to look at the exchange. */
   private long dueNanos(Exchange exchange) {
     long due = exchange.call.deadlineNanos;
+    if (state == State.UP && exchange.putOffFor != null) {
+      return earlier(due, exchange.resendNanos);
+    }
     if (state == State.UP) {
       // A reply to a later request may yet show that this one was skipped, so look again by then.
       long since =
@@ -332,6 +350,16 @@ final class Lane {
   private PsException timedOut(Exchange exchange) {
     if (exchange.sends == 0) {
       return unreachable(exchange, "within " + describe(settings.timeout()));
+    }
+    if (exchange.putOffFor != null) {
+      return new PsTimeoutException(
+          "%s timed out after %s: %s says that %s%s"
+              .formatted(
+                  exchange.call.name,
+                  describe(settings.timeout()),
+                  peer,
+                  exchange.putOffFor,
+                  outcome(exchange)));
     }
     return new PsTimeoutException(
         "%s timed out: %s did not answer within %s%s"

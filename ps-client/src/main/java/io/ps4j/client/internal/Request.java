@@ -1,10 +1,5 @@
 package io.ps4j.client.internal;
 
-import io.ps4j.client.PsException;
-import io.ps4j.client.PsFullException;
-import io.ps4j.client.PsInvalidCallException;
-import io.ps4j.client.PsTableLostException;
-import io.ps4j.client.PsTimeoutException;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Wire;
 import io.ps4j.proto.v1.PsCmdID;
@@ -20,6 +15,7 @@ final class Request {
   private byte[] buffer = NO_BUFFER;
   private Consumer<PsResponseMessage> reader = reply -> {};
   private boolean waitsForStart = true;
+  private boolean counted;
 
   Request(PsRequestMessage.Builder message) {
     this.message = message;
@@ -47,6 +43,16 @@ final class Request {
     return this;
   }
 
+  /** Gives a read an identity, for what it counts on the side. */
+  Request countedOnce() {
+    counted = true;
+    return this;
+  }
+
+  boolean isCounted() {
+    return counted;
+  }
+
   boolean waitsForStart() {
     return waitsForStart;
   }
@@ -58,17 +64,5 @@ final class Request {
   /** Only for when no connection can still be reading the message. */
   void recycle() {
     BufferPool.give(buffer);
-  }
-
-  /** The one place where a server's refusal becomes an exception. */
-  static PsException refusal(String context, PsResponseMessage reply) {
-    String text = context + ": " + reply.getErrMsg();
-    return switch (reply.getErrorKind()) {
-      case INVALID, NOT_SERVED, WRONG_ROUTE -> new PsInvalidCallException(text);
-      case TABLE_GONE -> new PsTableLostException(text);
-      case EXPIRED -> new PsTimeoutException(text);
-      case FULL -> new PsFullException(text);
-      case INTERNAL -> new PsException(text);
-    };
   }
 }

@@ -1,11 +1,14 @@
 package io.ps4j.client.internal;
 
+import com.google.protobuf.ByteString;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.internal.SortedKeys;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.table.Admission;
 import io.ps4j.table.SparseSpec;
+import java.nio.ByteBuffer;
 
 /** A pull or a lookup: asks for each distinct key once, and fans its row out to every repeat. */
 public final class SparseRead {
@@ -13,6 +16,7 @@ public final class SparseRead {
   private final TableRef table;
   private final PsCmdID command;
   private final int dim;
+  private final boolean counted;
   private final float[] into;
   private final Scratch scratch = Scratch.take();
   private final SortedKeys sorted = scratch.sorted;
@@ -23,7 +27,9 @@ public final class SparseRead {
     this.cluster = cluster;
     this.table = table;
     this.command = command;
-    this.dim = spec.dim();
+    this.dim = spec.pullDim();
+    this.counted =
+        command == PsCmdID.PS_PULL_SPARSE_TABLE && !spec.admission().equals(Admission.always());
     this.into = into;
     sorted.sort(keys, count, cluster.map(), spec.mixKeys());
   }
@@ -69,7 +75,22 @@ public final class SparseRead {
             .message(command)
             .addParams(Payloads.count(count))
             .setAttachment(Payloads.wrap(buffer, count * Long.BYTES));
-    return cluster.request(message).owning(buffer).onReply(reply -> fanOut(reply, from, to));
+    Request request =
+        cluster.request(message).owning(buffer).onReply(reply -> fanOut(reply, from, to));
+    if (counted) {
+      request.countedOnce().message.setSightings(sightings(from, to));
+    }
+    return request;
+  }
+
+  /** Repeats count towards admission, although each key travels once. */
+  private ByteString sightings(int from, int to) {
+    byte[] bytes = new byte[(to - from) * Integer.BYTES];
+    ByteBuffer counts = Payloads.writer(bytes);
+    for (int key = from; key < to; key++) {
+      counts.putInt(sorted.firstOccurrence(key + 1) - sorted.firstOccurrence(key));
+    }
+    return Payloads.wrap(bytes, bytes.length);
   }
 
   /** A call reads one reply at a time, so all its chunks can share the scratch floats. */

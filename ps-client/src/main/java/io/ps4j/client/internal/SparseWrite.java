@@ -2,18 +2,23 @@ package io.ps4j.client.internal;
 
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.internal.RowChecks;
 import io.ps4j.proto.internal.SortedKeys;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.internal.Floats;
 import java.nio.ByteBuffer;
 
-/** A push or a set: checks the whole call, then sends one row for each distinct key. */
+/** A call that changes rows: checks all of it, then sends one row for each distinct key. */
 public final class SparseWrite {
   private final Cluster cluster;
   private final TableRef table;
   private final PsCmdID command;
   private final int dim;
+
+  /** A CTR push starts with its slot, which is not summed. */
+  private final int firstSummed;
+
   private final float[] values;
   private final Scratch scratch = Scratch.take();
   private final SortedKeys sorted = scratch.sorted;
@@ -21,49 +26,72 @@ public final class SparseWrite {
   private SparseWrite(
       Cluster cluster, TableRef table, PsCmdID command, long[] keys, int count, float[] values) {
     SparseSpec spec = (SparseSpec) table.spec();
+    boolean hasState = command == PsCmdID.PS_SET_SPARSE_WITH_STATE;
     this.cluster = cluster;
     this.table = table;
     this.command = command;
-    this.dim = spec.dim();
+    this.dim = widthOf(command, spec);
+    this.firstSummed = spec.ctr().isPresent() ? 1 : 0;
     this.values = values;
     sorted.sort(keys, count, cluster.map(), spec.mixKeys());
-    if (!Floats.safelySummable(values, 0, count * dim)) {
-      checkClosely(keys, count);
+    if (hasState || !Floats.safelySummable(values, 0, count * dim)) {
+      RowChecks.problemIn(spec, keys, values, count, dim, hasState)
+          .ifPresent(
+              problem -> {
+                throw table.misuse(problem + "; nothing was sent");
+              });
+      checkSums();
     }
   }
 
   public static Operation<Void> push(
       Cluster cluster, TableRef table, long[] keys, int count, float[] gradients) {
-    var write =
-        new SparseWrite(cluster, table, PsCmdID.PS_PUSH_SPARSE_TABLE, keys, count, gradients);
-    return Operation.change("push to " + table.spec().name(), write::send);
+    return new SparseWrite(cluster, table, PsCmdID.PS_PUSH_SPARSE_TABLE, keys, count, gradients)
+        .operation("push to ");
   }
 
-  public static Operation<Void> set(
-      Cluster cluster, TableRef table, long[] keys, int count, float[] values) {
-    var write = new SparseWrite(cluster, table, PsCmdID.PS_PUSH_SPARSE_PARAM, keys, count, values);
-    return Operation.change("set on " + table.spec().name(), write::send);
+  public static Operation<Void> set(Cluster cluster, TableRef table, long[] keys, float[] values) {
+    return new SparseWrite(cluster, table, PsCmdID.PS_PUSH_SPARSE_PARAM, keys, keys.length, values)
+        .operation("set on ");
   }
 
-  private void checkClosely(long[] keys, int count) {
-    int bad = Floats.firstNonFinite(values, 0, count * dim);
-    if (bad >= 0) {
-      throw refusal(keys[bad / dim], bad % dim, "is " + values[bad]);
-    }
+  public static Operation<Void> setWithState(
+      Cluster cluster, TableRef table, long[] keys, float[] rows) {
+    return new SparseWrite(
+            cluster, table, PsCmdID.PS_SET_SPARSE_WITH_STATE, keys, keys.length, rows)
+        .operation("set on ");
+  }
+
+  public static Operation<Void> remove(Cluster cluster, TableRef table, long[] keys) {
+    return new SparseWrite(
+            cluster, table, PsCmdID.PS_REMOVE_SPARSE_KEYS, keys, keys.length, new float[0])
+        .operation("removal from ");
+  }
+
+  private static int widthOf(PsCmdID command, SparseSpec spec) {
+    return switch (command) {
+      case PS_PUSH_SPARSE_TABLE -> spec.pushDim();
+      case PS_PUSH_SPARSE_PARAM -> spec.pullDim();
+      case PS_SET_SPARSE_WITH_STATE -> spec.dimWithState();
+      default -> 0;
+    };
+  }
+
+  private Operation<Void> operation(String verb) {
+    return Operation.change(verb + table.spec().name(), this::send);
+  }
+
+  private void checkSums() {
     float[] row = scratch.floats(dim);
     for (int key = 0; key < sorted.firstKeyOf(cluster.size()); key++) {
       combine(key, row, 0);
       int column = Floats.firstNonFinite(row, 0, dim);
       if (column >= 0) {
-        throw refusal(
-            sorted.keys()[key], column, "overflows a float when the key's repeats are summed");
+        throw table.misuse(
+            Payloads.describeCell(sorted.keys()[key], column)
+                + " overflows a float when the key's repeats are summed; nothing was sent");
       }
     }
-  }
-
-  private IllegalArgumentException refusal(long key, int column, String problem) {
-    return table.misuse(
-        "%s %s; nothing was sent".formatted(Payloads.describeCell(key, column), problem));
   }
 
   private void send(Call call) {
@@ -104,7 +132,7 @@ public final class SparseWrite {
     System.arraycopy(values, sorted.place(first) * dim, into, at, dim);
     for (int repeat = first + 1; repeat < end; repeat++) {
       int from = sorted.place(repeat) * dim;
-      for (int column = 0; column < dim; column++) {
+      for (int column = firstSummed; column < dim; column++) {
         into[at + column] += values[from + column];
       }
     }

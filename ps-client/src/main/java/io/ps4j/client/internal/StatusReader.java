@@ -8,10 +8,12 @@ import io.ps4j.client.TableStats;
 import io.ps4j.proto.v1.GetStatsRequest;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.ServerStats;
+import io.ps4j.proto.v1.TableDefinition;
 import io.ps4j.proto.v1.TableUsage;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -21,7 +23,13 @@ import java.util.stream.IntStream;
 /** Gathers the servers' statistics, and adds them up by table. */
 public final class StatusReader {
   private record Table(
-      int id, TableSpec spec, List<Long> rowsByServer, long bytes, float learningRate)
+      int id,
+      TableSpec spec,
+      List<Long> rowsByServer,
+      long embeddings,
+      long awaitingAdmission,
+      long bytes,
+      float learningRate)
       implements TableStats {}
 
   private record Server(
@@ -31,6 +39,7 @@ public final class StatusReader {
       Optional<String> problem,
       long rows,
       long tableBytes,
+      long budgetBytes,
       long heapUsedBytes,
       long heapMaxBytes,
       Duration uptime,
@@ -100,6 +109,7 @@ public final class StatusReader {
         skewOf(total, servers).ifPresent(warnings::add);
       }
     }
+    servers.forEach(server -> warnings.addAll(troublesOf(server, stats.get(server.rank()))));
     return new Status(
         cluster.map().epoch(),
         cluster.map().shardCount(),
@@ -120,10 +130,34 @@ public final class StatusReader {
             .mapToLong(TableUsage::getRows)
             .sum(),
         tables.stream().mapToLong(TableUsage::getBytes).sum(),
+        stats.getBudgetBytes(),
         stats.getHeapUsedBytes(),
         stats.getHeapMaxBytes(),
         Duration.ofMillis(stats.getUptimeMillis()),
         stats.getKernels());
+  }
+
+  private static List<String> troublesOf(ServerStatus server, ServerStats stats) {
+    List<String> troubles = new ArrayList<>();
+    boolean refuses = false;
+    for (TableUsage usage : stats.getTablesList()) {
+      TableDefinition definition = usage.getTable().getDefinition();
+      String subject = "table %s on server %s ".formatted(definition.getName(), server.address());
+      long restoredAt = usage.getTable().getRestoredAtMillis();
+      if (usage.getUnavailable()) {
+        troubles.add(subject + "is unavailable, since a load failed midway; load it again");
+      } else if (restoredAt != 0) {
+        troubles.add(
+            subject + "went back to its last checkpoint at " + Instant.ofEpochMilli(restoredAt));
+      }
+      refuses |= definition.hasDim() && !definition.getEvict();
+    }
+    if (refuses && server.tableBytes() > 0.85 * server.budgetBytes()) {
+      troubles.add(
+          "server %s has used %d%% of its memory budget, and refuses new rows from about 93%%"
+              .formatted(server.address(), 100 * server.tableBytes() / server.budgetBytes()));
+    }
+    return troubles;
   }
 
   /** Warns of a server with a quarter more than its share, and more than chance explains. */
@@ -168,6 +202,8 @@ public final class StatusReader {
         table.id(),
         table.spec(),
         parts.stream().map(part -> part.map(TableUsage::getRows).orElse(0L)).toList(),
+        present.stream().mapToLong(TableUsage::getEmbeddings).sum(),
+        present.stream().mapToLong(TableUsage::getAwaitingAdmission).sum(),
         present.stream().mapToLong(TableUsage::getBytes).sum(),
         present.get(0).getLearningRate());
   }

@@ -39,6 +39,18 @@ public final class Payloads {
     return wrap(writer(new byte[Integer.BYTES]).putInt(count).array(), Integer.BYTES);
   }
 
+  public static ByteString keys(long[] keys) {
+    byte[] bytes = new byte[keys.length * Long.BYTES];
+    writer(bytes).asLongBuffer().put(keys);
+    return wrap(bytes, bytes.length);
+  }
+
+  public static long[] keysIn(ByteString bytes) {
+    long[] keys = new long[bytes.size() / Long.BYTES];
+    reader(bytes).asLongBuffer().get(keys);
+    return keys;
+  }
+
   public static ByteString oneFloat(float value) {
     return count(Float.floatToRawIntBits(value));
   }

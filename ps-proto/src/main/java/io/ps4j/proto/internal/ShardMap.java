@@ -127,6 +127,11 @@ public final class ShardMap {
     return Arrays.equals(owners, other.owners) && Arrays.equals(founders, other.founders);
   }
 
+  /** For each shard, the rank that served it when the cluster was formed. */
+  public List<Integer> founders() {
+    return Arrays.stream(founders).boxed().toList();
+  }
+
   int founderCount() {
     return Arrays.stream(founders).max().orElseThrow() + 1;
   }

@@ -8,17 +8,20 @@ import io.ps4j.proto.v1.ServerStats;
 import io.ps4j.proto.v1.TableInfo;
 import io.ps4j.proto.v1.TableList;
 import io.ps4j.table.internal.Kernels;
+import io.ps4j.table.internal.MemoryBudget;
 import java.util.concurrent.TimeUnit;
 
 /** What PsAdminService does, and the stream commands that carry the same messages. */
 final class Admin {
   private final Shards shards;
   private final Tables tables;
+  private final MemoryBudget budget;
   private final long startNanos = System.nanoTime();
 
-  Admin(Shards shards, Tables tables) {
-    this.shards = shards;
-    this.tables = tables;
+  Admin(Host host) {
+    this.shards = host.shards();
+    this.tables = host.tables();
+    this.budget = host.budget();
   }
 
   ServerIdentity identity() {
@@ -47,6 +50,7 @@ final class Admin {
         .setHeapUsedBytes(jvm.totalMemory() - jvm.freeMemory())
         .setHeapMaxBytes(jvm.maxMemory())
         .setUptimeMillis(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos))
+        .setBudgetBytes(budget.limit())
         .setKernels(Kernels.best().name())
         .build();
   }

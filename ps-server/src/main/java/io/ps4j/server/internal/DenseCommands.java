@@ -13,7 +13,6 @@ import io.ps4j.proto.v1.PsResponseMessage;
 import io.ps4j.table.internal.DenseStore;
 import io.ps4j.table.internal.Floats;
 import java.nio.ByteBuffer;
-import java.nio.FloatBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -44,12 +43,16 @@ final class DenseCommands {
     long count = Bodies.count(request, table);
     int bytes = Bodies.replyBytes(count, table);
     List<Span> spans = spansOf(request, table, (int) count);
-    byte[] reply = BufferPool.take(bytes);
-    FloatBuffer weights = Payloads.writer(reply).asFloatBuffer();
+    float[] weights = Bodies.batch(0, (int) count).values;
+    int stored = 0;
     for (Span span : spans) {
-      span.shard.access(() -> table.store(span.shard).pull(span.offset, span.count, weights));
+      span.shard.access(
+          () -> table.toRead(span.shard).pull(span.offset, span.count, weights, span.at));
+      stored += span.count;
     }
-    Arrays.fill(reply, weights.position() * Float.BYTES, bytes, (byte) 0);
+    Arrays.fill(weights, stored, (int) count, 0);
+    byte[] reply = BufferPool.take(bytes);
+    Payloads.writer(reply).asFloatBuffer().put(weights, 0, (int) count);
     return Replies.withAttachment(request, reply, bytes);
   }
 
@@ -79,6 +82,7 @@ final class DenseCommands {
           "a count and %d floats need %d bytes of %s, got %d"
               .formatted(count, Integer.BYTES + count * Float.BYTES, field, bytes.size()));
     }
+    table.checkChangeable();
     List<Span> spans = spansOf(request, table, (int) count);
     float[] values = Bodies.batch(0, (int) count).values;
     body.asFloatBuffer().get(values, 0, (int) count);
@@ -92,7 +96,7 @@ final class DenseCommands {
     for (Span span : spans) {
       span.shard.applyOnce(
           request,
-          () -> work.run(table.store(span.shard), span.offset, span.count, values, span.at));
+          () -> work.run(table.toChange(span.shard), span.offset, span.count, values, span.at));
     }
     return Replies.done(request);
   }

@@ -4,19 +4,21 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.Parser;
 import io.ps4j.proto.internal.Frame;
-import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.proto.v1.CreateTableRequest;
 import io.ps4j.proto.v1.DropTableRequest;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.HelloRequest;
+import io.ps4j.proto.v1.JobRequest;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
-import java.util.function.LongSupplier;
+import io.ps4j.proto.v1.ScanRequest;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Every carrier hands its requests to this. Handlers run on the carrier's own thread, which saves
- * two hand-offs a request, so none may wait for anything but a shard's lock. Thread-safe.
+ * two hand-offs a request, so none may wait for anything but a shard's lock. What takes longer is
+ * answered later. Thread-safe.
  */
 public final class Dispatcher {
   private final Shards shards;
@@ -24,20 +26,22 @@ public final class Dispatcher {
   private final SparseCommands sparse;
   private final DenseCommands dense;
   private final TableCommands anyTable;
+  private final JobCommands paddleJobs;
+  private final Jobs jobs;
   private final Admin admin;
   private final Runnable stop;
 
-  /** {@code stop} must return at once, and stop the server in the background. */
-  public Dispatcher(ShardMap map, int rank, LongSupplier nanoClock, Runnable stop) {
-    Shards own = new Shards(map, rank);
-    Tables tables = new Tables(own);
+  Dispatcher(Host host, Upkeep upkeep, Jobs jobs, Runnable stop) {
+    Shards own = host.shards();
     this.shards = own;
     this.sessions =
-        new Sessions(nanoClock, client -> own.owned.forEach(shard -> shard.forget(client)));
-    this.sparse = new SparseCommands(own, tables);
-    this.dense = new DenseCommands(own, tables);
-    this.anyTable = new TableCommands(own, tables);
-    this.admin = new Admin(own, tables);
+        new Sessions(System::nanoTime, client -> own.owned.forEach(shard -> shard.forget(client)));
+    this.sparse = new SparseCommands(host, upkeep);
+    this.dense = new DenseCommands(own, host.tables());
+    this.anyTable = new TableCommands(own, host.tables());
+    this.paddleJobs = new JobCommands(own, host.tables(), jobs);
+    this.jobs = jobs;
+    this.admin = new Admin(host);
     this.stop = stop;
   }
 
@@ -49,8 +53,12 @@ public final class Dispatcher {
     return new Caller(sessions);
   }
 
-  /** Never throws: whatever goes wrong is the reply. The carrier closes both frames. */
-  Frame<PsResponseMessage> dispatch(Frame<PsRequestMessage> frame, Caller caller) {
+  /**
+   * Never fails: whatever goes wrong is the reply. The carrier closes the request's frame when this
+   * returns, and the reply's once it is sent.
+   */
+  CompletableFuture<Frame<PsResponseMessage>> dispatch(
+      Frame<PsRequestMessage> frame, Caller caller) {
     PsRequestMessage request = PsRequestMessage.getDefaultInstance();
     try {
       request = frame.message();
@@ -60,17 +68,32 @@ public final class Dispatcher {
       if (request.hasIdentity()) {
         caller.check(request.getIdentity());
       }
-      return handle(request, caller);
+      return route(request, caller);
     } catch (RuntimeException | OutOfMemoryError failure) {
-      return Replies.error(request, Refusal.of(failure));
+      return CompletableFuture.completedFuture(Replies.error(request, Refusal.of(failure)));
     }
   }
 
-  private Frame<PsResponseMessage> handle(PsRequestMessage request, Caller caller) {
+  private CompletableFuture<Frame<PsResponseMessage>> route(
+      PsRequestMessage request, Caller caller) {
     PsCmdID command = PsCmdID.forNumber(request.getCmdId());
     if (command == null) {
       throw notServed(Integer.toUnsignedString(request.getCmdId()) + " is unknown, and");
     }
+    return switch (command) {
+      case PS_SAVE_ONE_TABLE -> paddleJobs.save(request, true);
+      case PS_SAVE_ALL_TABLE -> paddleJobs.save(request, false);
+      case PS_LOAD_ONE_TABLE -> paddleJobs.load(request, true);
+      case PS_LOAD_ALL_TABLE -> paddleJobs.load(request, false);
+      case PS_SHRINK_TABLE -> paddleJobs.shrink(request);
+      case PS_RUN_JOB ->
+          jobs.ask(read(request, JobRequest.parser())).thenApply(status -> typed(request, status));
+      default -> CompletableFuture.completedFuture(answer(command, request, caller));
+    };
+  }
+
+  private Frame<PsResponseMessage> answer(
+      PsCmdID command, PsRequestMessage request, Caller caller) {
     return switch (command) {
       case PS_PULL_DENSE_TABLE -> dense.pull(request);
       case PS_PUSH_DENSE_TABLE -> dense.push(request);
@@ -79,6 +102,9 @@ public final class Dispatcher {
       case PS_LOOKUP_SPARSE_TABLE -> sparse.lookup(request);
       case PS_PUSH_SPARSE_TABLE -> sparse.push(request);
       case PS_PUSH_SPARSE_PARAM -> sparse.set(request);
+      case PS_SET_SPARSE_WITH_STATE -> sparse.setWithState(request);
+      case PS_REMOVE_SPARSE_KEYS -> sparse.remove(request);
+      case PS_SCAN_SPARSE_TABLE -> sparse.scan(request, read(request, ScanRequest.parser()));
       case PS_CLEAR_ONE_TABLE -> anyTable.clearOne(request);
       case PS_CLEAR_ALL_TABLE -> anyTable.clearAll(request);
       case PS_SET_LEARNING_RATE -> anyTable.setLearningRate(request);

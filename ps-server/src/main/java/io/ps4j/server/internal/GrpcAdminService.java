@@ -58,6 +58,7 @@ final class GrpcAdminService extends PsAdminServiceGrpc.PsAdminServiceImplBase {
           switch (refusal.kind) {
             case INVALID -> Status.INVALID_ARGUMENT;
             case FULL -> Status.RESOURCE_EXHAUSTED;
+            case BUSY -> Status.UNAVAILABLE;
             default -> Status.INTERNAL;
           };
       out.onError(status.withDescription(refusal.getMessage()).asException());

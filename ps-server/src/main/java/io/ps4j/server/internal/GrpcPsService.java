@@ -13,6 +13,7 @@ import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import io.ps4j.proto.v1.PsServiceGrpc;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
@@ -50,10 +51,17 @@ final class GrpcPsService {
       Frame<PsRequestMessage> request, StreamObserver<Frame<PsResponseMessage>> out) {
     Dispatcher dispatcher = dispatchers.get();
     Caller caller = dispatcher.newCaller();
-    try (request;
-        var reply = dispatcher.dispatch(request, caller)) {
-      out.onNext(reply);
-      out.onCompleted();
+    try (request) {
+      CompletableFuture<?> unused =
+          dispatcher
+              .dispatch(request, caller)
+              .thenAccept(
+                  reply -> {
+                    try (reply) {
+                      out.onNext(reply);
+                      out.onCompleted();
+                    }
+                  });
     } finally {
       caller.hangUp(false);
     }
@@ -83,9 +91,7 @@ final class GrpcPsService {
     public synchronized void onMessage(Frame<PsRequestMessage> request) {
       try (request) {
         if (!ended) {
-          try (var reply = dispatcher.dispatch(request, caller)) {
-            call.sendMessage(reply);
-          }
+          CompletableFuture<?> unused = dispatcher.dispatch(request, caller).thenAccept(this::send);
           paused = true;
           onReady();
         }
@@ -116,6 +122,14 @@ final class GrpcPsService {
     public synchronized void onComplete() {
       caller.hangUp(false);
       streams.remove(this);
+    }
+
+    private synchronized void send(Frame<PsResponseMessage> reply) {
+      try (reply) {
+        if (!ended) {
+          call.sendMessage(reply);
+        }
+      }
     }
 
     synchronized void end(Status status) {

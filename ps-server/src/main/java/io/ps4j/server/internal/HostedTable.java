@@ -3,37 +3,152 @@ package io.ps4j.server.internal;
 import io.ps4j.proto.internal.DenseLayout;
 import io.ps4j.proto.internal.DenseLayout.Piece;
 import io.ps4j.proto.internal.SpecCodec;
+import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.TableInfo;
+import io.ps4j.proto.v1.TableState;
 import io.ps4j.proto.v1.TableUsage;
+import io.ps4j.table.Admission;
 import io.ps4j.table.DenseSpec;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
+import io.ps4j.table.internal.AgeClock;
 import io.ps4j.table.internal.DenseStore;
+import io.ps4j.table.internal.MemoryBudget;
+import io.ps4j.table.internal.SparseContents;
 import io.ps4j.table.internal.SparseStore;
 import io.ps4j.table.internal.Store;
-import java.util.function.IntFunction;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 
 /** This server's part of one table: a store for each of its shards, under that shard's lock. */
 abstract sealed class HostedTable {
+  /** Read under a shard's lock, so a change holds once each lock has been taken and released. */
+  enum Access {
+    OPEN,
+
+    /** Deltas are being applied, and changes wait. */
+    READ_ONLY,
+
+    /** It is being replaced, and all calls wait. */
+    LOADING,
+
+    /** A load has failed midway. */
+    BROKEN,
+    DROPPED
+  }
+
   final TableSpec spec;
   final int id;
   final long uid;
   private final Shards shards;
   private final Store[] stores;
   private volatile boolean established;
+  private volatile Access access = Access.OPEN;
 
-  private HostedTable(TableSpec spec, int id, long uid, Shards shards, IntFunction<Store> storeOf) {
+  volatile AgeClock clock = new AgeClock(System::nanoTime);
+
+  /** The generation that the stores tell their changes from, or 0. */
+  volatile long baseId;
+
+  /** The last generation for serving, if the table has CTR rows, or 0. */
+  volatile long servingBaseId;
+
+  volatile long restoredAtMillis;
+
+  private HostedTable(TableSpec spec, int id, long uid, Shards shards) {
     this.spec = spec;
     this.id = id;
     this.uid = uid;
     this.shards = shards;
     stores = new Store[shards.map.shardCount()];
-    shards.owned.forEach(shard -> stores[shard.number] = storeOf.apply(shard.number));
   }
 
+  /** An empty table. A dense one is charged to the budget at once, whether it has room or not. */
+  static HostedTable of(TableSpec spec, int id, long uid, Shards shards, MemoryBudget budget) {
+    HostedTable table =
+        spec instanceof SparseSpec sparse
+            ? new Sparse(sparse, id, uid, shards)
+            : new Dense((DenseSpec) spec, id, uid, shards);
+    shards.owned.forEach(shard -> table.stores[shard.number] = table.newStore(shard, budget));
+    return table;
+  }
+
+  abstract Store newStore(Shard shard, MemoryBudget budget);
+
+  /** Whatever the table's access is. Like the next two, only under the shard's lock. */
   Store store(Shard shard) {
     return stores[shard.number];
+  }
+
+  Store toRead(Shard shard) {
+    checkReadable();
+    return store(shard);
+  }
+
+  Store toChange(Shard shard) {
+    checkChangeable();
+    return store(shard);
+  }
+
+  final void checkReadable() {
+    switch (access) {
+      case OPEN, READ_ONLY -> {}
+      case LOADING -> throw beingLoaded();
+      case BROKEN ->
+          throw new Refusal(
+              ErrorKind.TABLE_GONE,
+              "table "
+                  + spec.name()
+                  + " is unavailable, since a load failed midway; load it again");
+      case DROPPED ->
+          throw new Refusal(ErrorKind.TABLE_GONE, "table " + spec.name() + " was dropped");
+    }
+  }
+
+  final void checkChangeable() {
+    checkReadable();
+    if (access == Access.READ_ONLY) {
+      throw beingLoaded();
+    }
+    shards.seal.check();
+  }
+
+  final Access access() {
+    return access;
+  }
+
+  /** Returns once no call is at work under the old access. A dropped table stays dropped. */
+  final void setAccess(Access next) {
+    synchronized (this) {
+      access = access == Access.DROPPED ? access : next;
+    }
+    forEachStore(any -> {});
+  }
+
+  /** Takes each shard's lock in turn. */
+  final void forEachStore(Consumer<Store> action) {
+    shards.owned.forEach(shard -> shard.access(() -> action.accept(store(shard))));
+  }
+
+  /** Takes over the contents of a table with an equal spec, which gets these in return. */
+  final void swapWith(HostedTable other) {
+    AgeClock own = clock;
+    clock = other.clock;
+    other.clock = own;
+    for (Shard shard : shards.owned) {
+      shard.access(
+          () -> {
+            if (access != Access.DROPPED) {
+              Store old = stores[shard.number];
+              stores[shard.number] = other.stores[shard.number];
+              other.stores[shard.number] = old;
+            }
+          });
+    }
+  }
+
+  /** Gives its memory back to the budget. */
+  final void release() {
+    forEachStore(Store::release);
   }
 
   final void establish() {
@@ -46,64 +161,128 @@ abstract sealed class HostedTable {
         .setId(id)
         .setUid(uid)
         .setEstablished(established)
+        .setRestoredAtMillis(restoredAtMillis)
         .build();
   }
 
   final TableUsage usage() {
-    var usage = TableUsage.newBuilder().setTable(info());
-    for (Shard shard : shards.owned) {
-      Store store = store(shard);
-      shard.access(
-          () ->
-              usage
-                  .setRows(usage.getRows() + store.rows())
-                  .setBytes(usage.getBytes() + store.bytes())
-                  .setLearningRate(store.learningRate()));
-    }
+    var usage = TableUsage.newBuilder().setTable(info()).setUnavailable(access == Access.BROKEN);
+    forEachStore(
+        store -> {
+          usage.setRows(usage.getRows() + store.rows()).setBytes(usage.getBytes() + store.bytes());
+          usage.setLearningRate(store.learningRate());
+          if (store instanceof SparseStore sparse) {
+            SparseContents contents = sparse.contents();
+            usage.setEmbeddings(usage.getEmbeddings() + contents.embeddings());
+            usage.setAwaitingAdmission(usage.getAwaitingAdmission() + contents.awaitingAdmission());
+          }
+        });
     return usage.build();
+  }
+
+  /** What rank 0 needs to know to plan a save or a load. */
+  final TableState state() {
+    var state = TableState.newBuilder().setUsage(usage()).setClockMicros(clock.micros());
+    state.setBaseId(baseId).setServingBaseId(servingBaseId).setUnchanged(baseId != 0);
+    forEachStore(
+        store -> {
+          state.setUnchanged(state.getUnchanged() && store.isUnchanged());
+          if (!store.knowsChanges()) {
+            state.setBaseId(0);
+          }
+        });
+    return state.build();
+  }
+
+  final boolean hasCtrRows() {
+    return spec instanceof SparseSpec sparse && sparse.ctr().isPresent();
   }
 
   final Refusal invalid(String problem) {
     return Refusal.invalid("table " + spec.name() + ": " + problem);
   }
 
-  static final class Sparse extends HostedTable {
-    final int dim;
-    final boolean mixKeys;
+  private Refusal beingLoaded() {
+    return new Refusal(ErrorKind.BUSY, "table " + spec.name() + " is being loaded");
+  }
 
-    Sparse(SparseSpec spec, int id, long uid, Shards shards) {
-      super(spec, id, uid, shards, shard -> new SparseStore(spec));
-      dim = spec.dim();
+  static final class Sparse extends HostedTable {
+    final SparseSpec sparseSpec;
+    final int pullDim;
+    final int pushDim;
+    final int dimWithState;
+    final boolean mixKeys;
+    final boolean countsSightings;
+
+    private Sparse(SparseSpec spec, int id, long uid, Shards shards) {
+      super(spec, id, uid, shards);
+      sparseSpec = spec;
+      pullDim = spec.pullDim();
+      pushDim = spec.pushDim();
+      dimWithState = spec.dimWithState();
       mixKeys = spec.mixKeys();
+      countsSightings = !spec.admission().equals(Admission.always());
+    }
+
+    @Override
+    Store newStore(Shard shard, MemoryBudget budget) {
+      return new SparseStore(sparseSpec, budget, clock);
     }
 
     @Override
     SparseStore store(Shard shard) {
       return (SparseStore) super.store(shard);
     }
+
+    @Override
+    SparseStore toRead(Shard shard) {
+      return (SparseStore) super.toRead(shard);
+    }
+
+    @Override
+    SparseStore toChange(Shard shard) {
+      return (SparseStore) super.toChange(shard);
+    }
   }
 
   static final class Dense extends HostedTable {
     final DenseLayout layout;
 
-    /** The memory that it will take here once every element has been used. */
-    final long fullBytes;
-
-    Dense(DenseSpec spec, int id, long uid, Shards shards, DenseLayout layout, long fullBytes) {
-      super(spec, id, uid, shards, shard -> storeFor(spec, layout.pieceOf(shard)));
-      this.layout = layout;
-      this.fullBytes = fullBytes;
+    private Dense(DenseSpec spec, int id, long uid, Shards shards) {
+      super(spec, id, uid, shards);
+      layout = new DenseLayout(spec.length(), shards.map);
     }
 
-    private static DenseStore storeFor(DenseSpec spec, @Nullable Piece piece) {
+    /** The memory that this server's part of such a table takes. */
+    static long bytesFor(DenseSpec spec, Shards shards) {
+      return new DenseLayout(spec.length(), shards.map)
+          .pieces().stream()
+              .filter(piece -> shards.map.ownerOf(piece.shard()) == shards.rank)
+              .mapToLong(piece -> DenseStore.bytesFor(spec, piece.length()))
+              .sum();
+    }
+
+    @Override
+    Store newStore(Shard shard, MemoryBudget budget) {
+      Piece piece = layout.pieceOf(shard.number);
       return piece == null
-          ? new DenseStore(spec, 0, 0)
-          : new DenseStore(spec, piece.start(), piece.length());
+          ? new DenseStore((DenseSpec) spec, 0, 0, budget)
+          : new DenseStore((DenseSpec) spec, piece.start(), piece.length(), budget);
     }
 
     @Override
     DenseStore store(Shard shard) {
       return (DenseStore) super.store(shard);
+    }
+
+    @Override
+    DenseStore toRead(Shard shard) {
+      return (DenseStore) super.toRead(shard);
+    }
+
+    @Override
+    DenseStore toChange(Shard shard) {
+      return (DenseStore) super.toChange(shard);
     }
   }
 }

@@ -2,7 +2,10 @@ package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PushIdentity;
+import io.ps4j.table.internal.SparseStore;
 import java.util.Arrays;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
 /**
  * Which of one client's changes a shard has applied. Sequences below the client's watermark are
@@ -13,6 +16,9 @@ final class PushLedger {
 
   /** Ascending within [from, to), and none below the watermark. */
   private long[] applied = new long[4];
+
+  /** The keys for which there was no memory, by sequence. */
+  private final NavigableMap<Long, long[]> leftOut = new TreeMap<>();
 
   private int from;
   private int to;
@@ -30,6 +36,9 @@ final class PushLedger {
       while (from < to && applied[from] < watermark) {
         from++;
       }
+      if (!leftOut.isEmpty()) {
+        leftOut.headMap(watermark).clear();
+      }
     }
     makeRoom(); // now, since nothing may fail between a change and its record
     return Arrays.binarySearch(applied, from, to, sequence) < 0;
@@ -42,6 +51,14 @@ final class PushLedger {
       applied[at] = applied[at - 1];
     }
     applied[at] = identity.getSequence();
+  }
+
+  void recordLeftOut(PushIdentity identity, long[] keys) {
+    leftOut.put(identity.getSequence(), keys);
+  }
+
+  long[] leftOutOf(PushIdentity identity) {
+    return leftOut.getOrDefault(identity.getSequence(), SparseStore.NO_KEYS);
   }
 
   int size() {

@@ -1,6 +1,7 @@
 package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.table.internal.checkpoint.CheckpointException;
 import org.slf4j.LoggerFactory;
 
 /** A request that the server will not run, and why. It is an answer, so it has no stack trace. */
@@ -25,6 +26,9 @@ final class Refusal extends RuntimeException {
     }
     if (failure instanceof IllegalArgumentException) {
       return invalid(String.valueOf(failure.getMessage()));
+    }
+    if (failure instanceof CheckpointException) {
+      return new Refusal(ErrorKind.CHECKPOINT, String.valueOf(failure.getMessage()));
     }
     if (failure instanceof OutOfMemoryError) {
       return new Refusal(

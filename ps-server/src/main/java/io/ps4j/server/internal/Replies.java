@@ -14,6 +14,10 @@ final class Replies {
     return Frame.of(to(request).build());
   }
 
+  static Frame<PsResponseMessage> counted(PsRequestMessage request, long count) {
+    return Frame.of(to(request).setErrCode((int) Math.min(count, Integer.MAX_VALUE)).build());
+  }
+
   static Frame<PsResponseMessage> withData(PsRequestMessage request, ByteString data) {
     return Frame.of(to(request).setData(data).build());
   }
@@ -24,13 +28,23 @@ final class Replies {
     return Frame.of(to(request).setAttachment(Payloads.wrap(buffer, length)).build(), buffer);
   }
 
+  /** Takes over the pooled buffer. */
+  static Frame<PsResponseMessage> withBoth(
+      PsRequestMessage request, ByteString data, byte[] buffer, int length) {
+    var reply = to(request).setData(data).setAttachment(Payloads.wrap(buffer, length));
+    return Frame.of(reply.build(), buffer);
+  }
+
   static Frame<PsResponseMessage> error(PsRequestMessage request, Refusal refusal) {
-    return Frame.of(
-        to(request)
-            .setErrCode(-1)
-            .setErrMsg(refusal.getMessage())
-            .setErrorKind(refusal.kind)
-            .build());
+    return Frame.of(refusing(request, refusal).build());
+  }
+
+  static Frame<PsResponseMessage> leftOut(PsRequestMessage request, Refusal refusal, long[] keys) {
+    return Frame.of(refusing(request, refusal).setAttachment(Payloads.keys(keys)).build());
+  }
+
+  private static PsResponseMessage.Builder refusing(PsRequestMessage request, Refusal refusal) {
+    return to(request).setErrCode(-1).setErrMsg(refusal.getMessage()).setErrorKind(refusal.kind);
   }
 
   private static PsResponseMessage.Builder to(PsRequestMessage request) {

@@ -2,8 +2,11 @@ package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PushIdentity;
+import io.ps4j.table.internal.SparseStore;
+import io.ps4j.table.internal.Sweep;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /**
  * The unit of locking and of applying once. Its lock guards its part of every table together with
@@ -24,18 +27,39 @@ final class Shard {
     work.run();
   }
 
+  synchronized boolean step(Sweep sweep) {
+    return sweep.step();
+  }
+
   /** Runs the change, unless the request has an identity that this shard has applied before. */
-  synchronized void applyOnce(PsRequestMessage request, Runnable change) {
+  void applyOnce(PsRequestMessage request, Runnable change) {
+    applyOnce(
+        request,
+        () -> {
+          change.run();
+          return SparseStore.NO_KEYS;
+        },
+        () -> {});
+  }
+
+  /** The same for a change that returns the keys that it left out. A repeat gets the same keys. */
+  synchronized long[] applyOnce(
+      PsRequestMessage request, Supplier<long[]> change, Runnable ifRepeated) {
     if (!request.hasIdentity()) {
-      change.run();
-      return;
+      return change.get();
     }
     PushIdentity identity = request.getIdentity();
     PushLedger ledger = ledgers.computeIfAbsent(identity.getIncarnation(), any -> new PushLedger());
-    if (ledger.isNew(identity)) {
-      change.run();
-      ledger.record(identity);
+    if (!ledger.isNew(identity)) {
+      ifRepeated.run();
+      return ledger.leftOutOf(identity);
     }
+    long[] leftOut = change.get();
+    ledger.record(identity);
+    if (leftOut.length > 0) {
+      ledger.recordLeftOut(identity, leftOut);
+    }
+    return leftOut;
   }
 
   synchronized void forget(long incarnation) {

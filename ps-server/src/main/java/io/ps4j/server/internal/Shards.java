@@ -8,11 +8,12 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The shards that this server owns under its map. Immutable. */
+/** The shards that this server owns under its map. Thread-safe. */
 final class Shards {
   final ShardMap map;
   final int rank;
   final List<Shard> owned;
+  final Seal seal = new Seal();
   private final @Nullable Shard[] byNumber;
 
   Shards(ShardMap map, int rank) {
@@ -21,6 +22,21 @@ final class Shards {
     owned = Arrays.stream(map.shardsOf(rank)).mapToObj(Shard::new).toList();
     byNumber = new Shard[map.shardCount()];
     owned.forEach(shard -> byNumber[shard.number] = shard);
+  }
+
+  /** Null if it is another server's. */
+  @Nullable Shard find(int number) {
+    return byNumber[number];
+  }
+
+  /** The end of the run of keys that share a shard with {@code keys[from]}. */
+  int endOfRun(long[] keys, int from, int count, boolean mixKeys) {
+    int number = map.shardOf(keys[from], mixKeys);
+    int to = from + 1;
+    while (to < count && map.shardOf(keys[to], mixKeys) == number) {
+      to++;
+    }
+    return to;
   }
 
   /** Refuses a shard of another server. {@code subject} is what the request wanted from it. */

@@ -4,82 +4,198 @@ import com.google.protobuf.ByteString;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.internal.RowChecks;
 import io.ps4j.proto.internal.SortedKeys;
+import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
-import io.ps4j.table.internal.Floats;
+import io.ps4j.proto.v1.ScanRequest;
+import io.ps4j.proto.v1.ScanResponse;
+import io.ps4j.table.internal.MemoryBudget;
 import io.ps4j.table.internal.RowBatch;
 import io.ps4j.table.internal.SparseStore;
 import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** The handlers for sparse tables. Each checks its whole request before it touches a row. */
 final class SparseCommands {
-  /** One of {@link SparseStore}'s batch methods. */
-  private interface Work {
-    void run(SparseStore store, RowBatch batch, int from, int to);
+  /** One of {@link SparseStore}'s methods that change rows. */
+  private interface Change {
+    long[] run(SparseStore store, RowBatch batch, int from, int to);
   }
+
+  private static final int MAX_PAGE_BYTES = 4 << 20;
 
   /** Keys [from, to) of a batch are those of this shard. */
   private record Run(Shard shard, int from, int to) {}
 
   private final Shards shards;
   private final Tables tables;
+  private final MemoryBudget budget;
+  private final Upkeep upkeep;
 
-  SparseCommands(Shards shards, Tables tables) {
-    this.shards = shards;
-    this.tables = tables;
+  SparseCommands(Host host, Upkeep upkeep) {
+    this.shards = host.shards();
+    this.tables = host.tables();
+    this.budget = host.budget();
+    this.upkeep = upkeep;
   }
 
+  /** A repeat of a pull whose sightings have been counted only reads. */
   Frame<PsResponseMessage> pull(PsRequestMessage request) {
-    return read(request, SparseStore::pull);
+    HostedTable.Sparse table = tables.sparse(request);
+    table.checkChangeable();
+    int count = countKeys(request, table, "attachment", request.getAttachment(), Long.BYTES);
+    RowBatch batch = keysToRead(request, table, count);
+    if (table.countsSightings) {
+      readSightings(request, table, batch, count);
+    }
+    for (Run run : groupByShard(table, batch, count)) {
+      run.shard.applyOnce(
+          request,
+          () -> {
+            table.toChange(run.shard).pull(batch, run.from, run.to);
+            return SparseStore.NO_KEYS;
+          },
+          () -> table.toRead(run.shard).lookup(batch, run.from, run.to));
+    }
+    return rowsReply(request, batch, count * table.pullDim);
   }
 
   Frame<PsResponseMessage> lookup(PsRequestMessage request) {
-    return read(request, SparseStore::lookup);
+    HostedTable.Sparse table = tables.sparse(request);
+    int count = countKeys(request, table, "attachment", request.getAttachment(), Long.BYTES);
+    RowBatch batch = keysToRead(request, table, count);
+    for (Run run : groupByShard(table, batch, count)) {
+      run.shard.access(() -> table.toRead(run.shard).lookup(batch, run.from, run.to));
+    }
+    return rowsReply(request, batch, count * table.pullDim);
   }
 
   Frame<PsResponseMessage> push(PsRequestMessage request) {
-    return write(request, SparseStore::push);
+    HostedTable.Sparse table = tables.sparse(request);
+    return write(request, table, table.pushDim, SparseStore::push);
   }
 
   Frame<PsResponseMessage> set(PsRequestMessage request) {
-    return write(request, SparseStore::set);
+    HostedTable.Sparse table = tables.sparse(request);
+    return write(request, table, table.pullDim, SparseStore::set);
   }
 
-  private Frame<PsResponseMessage> read(PsRequestMessage request, Work work) {
+  Frame<PsResponseMessage> setWithState(PsRequestMessage request) {
     HostedTable.Sparse table = tables.sparse(request);
-    int count = countKeys(request, table, "attachment", request.getAttachment(), Long.BYTES);
-    int bytes = Bodies.replyBytes((long) count * table.dim, table);
-    RowBatch batch = Bodies.batch(count, count * table.dim);
-    Payloads.reader(request.getAttachment()).asLongBuffer().get(batch.keys, 0, count);
-    for (Run run : groupByShard(table, batch, count)) {
-      run.shard.access(() -> work.run(table.store(run.shard), batch, run.from, run.to));
+    return write(request, table, table.dimWithState, SparseStore::setWithState);
+  }
+
+  Frame<PsResponseMessage> remove(PsRequestMessage request) {
+    HostedTable.Sparse table = tables.sparse(request);
+    Frame<PsResponseMessage> reply = write(request, table, 0, SparseStore::remove);
+    upkeep.compactSoon(table);
+    return reply;
+  }
+
+  Frame<PsResponseMessage> scan(PsRequestMessage request, ScanRequest scan) {
+    HostedTable.Sparse table = tables.sparse(request);
+    if (scan.getShard() < 0
+        || scan.getShard() >= shards.map.shardCount()
+        || scan.getMaxRows() < 1) {
+      throw table.invalid(
+          "a scan needs a shard below %d and max_rows above 0, got %d and %d"
+              .formatted(shards.map.shardCount(), scan.getShard(), scan.getMaxRows()));
     }
-    byte[] reply = BufferPool.take(bytes);
-    Payloads.writer(reply).asFloatBuffer().put(batch.values, 0, count * table.dim);
-    return Replies.withAttachment(request, reply, bytes);
+    Shard shard = shards.get(scan.getShard(), () -> "the scan's next page");
+    int width = scan.getWithState() ? table.dimWithState : table.pullDim;
+    int rowBytes = Long.BYTES + width * Float.BYTES;
+    int maxRows = Math.min(scan.getMaxRows(), MAX_PAGE_BYTES / rowBytes);
+    RowBatch batch = Bodies.batch(maxRows, maxRows * width);
+    var page = ScanResponse.newBuilder();
+    shard.access(
+        () -> {
+          var found =
+              table.toRead(shard).scan(scan.getPosition(), maxRows, scan.getWithState(), batch);
+          page.setCount(found.count()).setNext(found.next());
+        });
+    int count = page.getCount();
+    byte[] reply = BufferPool.take(count * rowBytes);
+    ByteBuffer body = Payloads.writer(reply);
+    body.asLongBuffer().put(batch.keys, 0, count);
+    body.position(count * Long.BYTES).asFloatBuffer().put(batch.values, 0, count * width);
+    return Replies.withBoth(request, page.build().toByteString(), reply, count * rowBytes);
   }
 
-  private Frame<PsResponseMessage> write(PsRequestMessage request, Work work) {
-    HostedTable.Sparse table = tables.sparse(request);
-    int dim = table.dim;
+  private static RowBatch keysToRead(
+      PsRequestMessage request, HostedTable.Sparse table, int count) {
+    int floats = Bodies.replyBytes((long) count * table.pullDim, table) / Float.BYTES;
+    RowBatch batch = Bodies.batch(count, floats);
+    Payloads.reader(request.getAttachment()).asLongBuffer().get(batch.keys, 0, count);
+    return batch;
+  }
+
+  private static void readSightings(
+      PsRequestMessage request, HostedTable.Sparse table, RowBatch batch, int count) {
+    if (!request.hasSightings()) {
+      Arrays.fill(batch.sightings, 0, count, 1);
+    } else if (request.getSightings().size() == (long) count * Integer.BYTES) {
+      IntBuffer given = Payloads.reader(request.getSightings()).asIntBuffer();
+      for (int i = 0; i < count; i++) {
+        batch.sightings[i] =
+            (int) Math.min(Integer.toUnsignedLong(given.get(i)), Integer.MAX_VALUE);
+      }
+    } else {
+      throw table.invalid(
+          "%d keys need %d bytes of sightings, got %d"
+              .formatted(count, (long) count * Integer.BYTES, request.getSightings().size()));
+    }
+  }
+
+  private static Frame<PsResponseMessage> rowsReply(
+      PsRequestMessage request, RowBatch batch, int floats) {
+    byte[] reply = BufferPool.take(floats * Float.BYTES);
+    Payloads.writer(reply).asFloatBuffer().put(batch.values, 0, floats);
+    return Replies.withAttachment(request, reply, floats * Float.BYTES);
+  }
+
+  private Frame<PsResponseMessage> write(
+      PsRequestMessage request, HostedTable.Sparse table, int width, Change change) {
+    table.checkChangeable();
     int count =
-        countKeys(request, table, "data", request.getData(), Long.BYTES + dim * Float.BYTES);
-    RowBatch batch = Bodies.batch(count, count * dim);
+        countKeys(request, table, "data", request.getData(), Long.BYTES + width * Float.BYTES);
+    RowBatch batch = Bodies.batch(count, count * width);
     ByteBuffer body = Payloads.reader(request.getData());
     body.asLongBuffer().get(batch.keys, 0, count);
-    body.position(count * Long.BYTES).asFloatBuffer().get(batch.values, 0, count * dim);
-    int bad = Floats.firstNonFinite(batch.values, 0, count * dim);
-    if (bad >= 0) {
-      throw table.invalid(
-          Payloads.describeCell(batch.keys[bad / dim], bad % dim) + " is " + batch.values[bad]);
-    }
+    body.position(count * Long.BYTES).asFloatBuffer().get(batch.values, 0, count * width);
+    boolean hasState = request.getCmdId() == PsCmdID.PS_SET_SPARSE_WITH_STATE_VALUE;
+    RowChecks.problemIn(table.sparseSpec, batch.keys, batch.values, count, width, hasState)
+        .ifPresent(
+            problem -> {
+              throw table.invalid(problem);
+            });
+    List<long[]> leftOut = new ArrayList<>();
     for (Run run : groupByShard(table, batch, count)) {
-      run.shard.applyOnce(request, () -> work.run(table.store(run.shard), batch, run.from, run.to));
+      long[] keys =
+          run.shard.applyOnce(
+              request,
+              () -> change.run(table.toChange(run.shard), batch, run.from, run.to),
+              () -> {});
+      if (keys.length > 0) {
+        leftOut.add(keys);
+      }
     }
-    return Replies.done(request);
+    return leftOut.isEmpty() ? Replies.done(request) : full(request, leftOut);
+  }
+
+  private Frame<PsResponseMessage> full(PsRequestMessage request, List<long[]> leftOut) {
+    var refusal =
+        new Refusal(
+            ErrorKind.FULL,
+            "its memory budget of %s is used up; raise --memory, add servers, remove rows, or let the table evict"
+                .formatted(Budgets.describe(budget.limit())));
+    return Replies.leftOut(
+        request, refusal, leftOut.stream().flatMapToLong(Arrays::stream).toArray());
   }
 
   private static int countKeys(
@@ -96,7 +212,7 @@ final class SparseCommands {
     if (body.size() != count * bytesPerKey) {
       throw table.invalid(
           "%d keys of dim %d need %d bytes of %s, got %d"
-              .formatted(count, table.dim, count * bytesPerKey, field, body.size()));
+              .formatted(count, table.sparseSpec.dim(), count * bytesPerKey, field, body.size()));
     }
     return (int) count;
   }
@@ -128,10 +244,7 @@ final class SparseCommands {
       if (number < previous) {
         return false;
       }
-      int to = from + 1;
-      while (to < count && shards.map.shardOf(keys[to], table.mixKeys) == number) {
-        to++;
-      }
+      int to = shards.endOfRun(keys, from, count, table.mixKeys);
       runs.add(new Run(shard, from, to));
       previous = number;
       from = to;

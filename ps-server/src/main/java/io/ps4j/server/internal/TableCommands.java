@@ -4,6 +4,7 @@ import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.proto.v1.TableUsage;
 import io.ps4j.table.internal.Store;
 import java.util.List;
 import java.util.function.Consumer;
@@ -29,21 +30,25 @@ final class TableCommands {
   Frame<PsResponseMessage> setLearningRate(PsRequestMessage request) {
     HostedTable table = tables.of(request);
     float given = Payloads.floats(request.getData(), 1).get();
-    float rate = table.spec.optimizer().withLearningRate(given).learningRate();
+    float rate = Store.checkLearningRate(table.spec, given);
     return onEveryShard(request, List.of(table), store -> store.setLearningRate(rate));
   }
 
-  /** Paddle's two counts. The second is of rows with a CTR embedding, which no table has. */
+  /** Paddle's two counts. The second is of CTR rows that have their embedding. */
   Frame<PsResponseMessage> stat(PsRequestMessage request) {
     byte[] counts = new byte[2 * Long.BYTES];
-    Payloads.writer(counts).putLong(tables.of(request).usage().getRows()).putLong(0);
+    TableUsage usage = tables.of(request).usage();
+    Payloads.writer(counts).putLong(usage.getRows()).putLong(usage.getEmbeddings());
     return Replies.withData(request, Payloads.wrap(counts, counts.length));
   }
 
   private Frame<PsResponseMessage> onEveryShard(
       PsRequestMessage request, List<HostedTable> targets, Consumer<Store> change) {
+    targets.forEach(HostedTable::checkChangeable);
     for (Shard shard : shards.owned) {
-      shard.applyOnce(request, () -> targets.forEach(table -> change.accept(table.store(shard))));
+      shard.applyOnce(
+          request,
+          () -> targets.stream().map(table -> table.toChange(shard)).toList().forEach(change));
     }
     return Replies.done(request);
   }

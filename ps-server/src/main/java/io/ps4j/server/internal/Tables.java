@@ -1,20 +1,20 @@
 package io.ps4j.server.internal;
 
-import io.ps4j.proto.internal.DenseLayout;
 import io.ps4j.proto.internal.SpecCodec;
 import io.ps4j.proto.v1.CreateTableRequest;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.TableInfo;
 import io.ps4j.table.DenseSpec;
-import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
-import io.ps4j.table.internal.DenseStore;
+import io.ps4j.table.internal.MemoryBudget;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,17 +22,27 @@ import org.slf4j.LoggerFactory;
 final class Tables {
   private static final Logger LOG = LoggerFactory.getLogger(Tables.class);
 
-  /** The rest of the heap is for messages, and for the collector to work in. */
-  private static final double DENSE_SHARE_OF_HEAP = 0.8;
-
   private final Shards shards;
+  private final MemoryBudget budget;
   private final Map<Integer, HostedTable> byId = new ConcurrentHashMap<>();
 
   /** Ids are not used twice, so a plain stub cannot mistake a new table for a dropped one. */
   private int nextId;
 
-  Tables(Shards shards) {
+  private Consumer<HostedTable> onAdded = any -> {};
+
+  Tables(Shards shards, MemoryBudget budget) {
     this.shards = shards;
+    this.budget = budget;
+  }
+
+  synchronized void onAdded(Consumer<HostedTable> listener) {
+    onAdded = listener;
+  }
+
+  static Refusal gone() {
+    return new Refusal(
+        ErrorKind.TABLE_GONE, "the table is gone: it was dropped, or the server has restarted");
   }
 
   /** The table that the request names. */
@@ -42,8 +52,7 @@ final class Tables {
     }
     HostedTable table = byId.get(request.getTableId());
     if (request.hasTableUid() && (table == null || table.uid != request.getTableUid())) {
-      throw new Refusal(
-          ErrorKind.TABLE_GONE, "the table is gone: it was dropped, or the server has restarted");
+      throw gone();
     }
     if (table == null) {
       throw Refusal.invalid(
@@ -56,11 +65,29 @@ final class Tables {
                           .map(known -> known.id + " (" + known.spec.name() + ")")
                           .toList()));
     }
+    table.checkReadable();
+    if (request.hasTableUid() && table.restoredAtMillis > request.getRestoredAtMillis()) {
+      throw new Refusal(
+          ErrorKind.TABLE_GONE,
+          "it has restarted from a checkpoint, and lost its latest changes to the table; load the"
+              + " checkpoint on all servers, or open the table again to go on as it is");
+    }
     return table;
   }
 
+  Optional<HostedTable> byName(String name) {
+    return byId.values().stream().filter(table -> table.spec.name().equals(name)).findAny();
+  }
+
+  Optional<HostedTable> byUid(long uid) {
+    return byId.values().stream().filter(table -> table.uid == uid).findAny();
+  }
+
   HostedTable.Sparse sparse(PsRequestMessage request) {
-    HostedTable table = of(request);
+    return asSparse(of(request));
+  }
+
+  static HostedTable.Sparse asSparse(HostedTable table) {
     if (table instanceof HostedTable.Sparse sparse) {
       return sparse;
     }
@@ -82,11 +109,10 @@ final class Tables {
   synchronized TableInfo create(CreateTableRequest request) {
     TableInfo wanted = request.getTable();
     TableSpec spec = SpecCodec.decode(wanted.getDefinition());
-    HostedTable table =
-        byId.values().stream()
-            .filter(known -> known.spec.name().equals(spec.name()))
-            .findAny()
-            .orElseGet(() -> add(spec, request));
+    HostedTable table = byName(spec.name()).orElseGet(() -> add(spec, request));
+    if (table.access() == HostedTable.Access.LOADING) {
+      table.checkReadable();
+    }
     if (!table.spec.equals(spec)) {
       throw Refusal.invalid(
           "table %s exists as %s, which differs from %s".formatted(spec.name(), table.spec, spec));
@@ -104,61 +130,60 @@ final class Tables {
   }
 
   synchronized void drop(long uid) {
-    for (HostedTable table : all()) {
-      if (table.uid == uid) {
-        byId.remove(table.id);
-        LOG.info("dropped table {}", table.spec.name());
-      }
-    }
+    shards.seal.check();
+    byUid(uid)
+        .ifPresent(
+            table -> {
+              discard(table);
+              LOG.info("dropped table {}", table.spec.name());
+            });
+  }
+
+  synchronized void discard(HostedTable table) {
+    byId.remove(table.id, table);
+    table.setAccess(HostedTable.Access.DROPPED);
+    table.release();
+  }
+
+  synchronized void install(HostedTable table) {
+    checkFree(table.spec, table.id);
+    byId.put(table.id, table);
+    nextId = Math.max(nextId, table.id + 1);
+    onAdded.accept(table);
   }
 
   private HostedTable add(TableSpec spec, CreateTableRequest request) {
+    shards.seal.check();
     TableInfo wanted = request.getTable();
     int id = wanted.hasId() ? wanted.getId() : Math.max(nextId, request.getMinId());
-    if (id < 0 || id == Integer.MAX_VALUE) {
-      throw Refusal.invalid(
-          "a table id must be below 2^31 - 1, got " + Integer.toUnsignedString(id));
+    checkFree(spec, id);
+    // Blocks are made at first use, so without this check a huge table would fail only later.
+    long needed = spec instanceof DenseSpec dense ? HostedTable.Dense.bytesFor(dense, shards) : 0;
+    if (!budget.rows().tryCharge(needed)) {
+      throw Budgets.noRoom("table " + spec.name(), needed, budget.rows().free(), budget);
     }
-    HostedTable holder = byId.get(id);
-    if (holder != null) {
-      throw Refusal.invalid(
-          "table %s cannot have the id %d, which %s has"
-              .formatted(spec.name(), id, holder.spec.name()));
+    HostedTable table;
+    try {
+      long uid = wanted.hasUid() ? wanted.getUid() : ThreadLocalRandom.current().nextLong();
+      table = HostedTable.of(spec, id, uid, shards, budget);
+    } finally {
+      budget.rows().refund(needed); // the table has charged for itself
     }
-    long uid = wanted.hasUid() ? wanted.getUid() : ThreadLocalRandom.current().nextLong();
-    HostedTable table =
-        spec instanceof SparseSpec sparse
-            ? new HostedTable.Sparse(sparse, id, uid, shards)
-            : newDense((DenseSpec) spec, id, uid);
-    byId.put(id, table);
-    nextId = Math.max(nextId, id + 1);
+    install(table);
     LOG.info("created table {}: {}", id, spec);
     return table;
   }
 
-  /** Blocks are made at first use, so without this check a huge table would fail only later. */
-  private HostedTable newDense(DenseSpec spec, int id, long uid) {
-    var layout = new DenseLayout(spec.length(), shards.map);
-    long needed =
-        layout.pieces().stream()
-            .filter(piece -> shards.map.ownerOf(piece.shard()) == shards.rank)
-            .mapToLong(piece -> DenseStore.bytesFor(spec, piece.length()))
-            .sum();
-    long taken =
-        byId.values().stream()
-            .mapToLong(
-                table ->
-                    table instanceof HostedTable.Dense dense
-                        ? dense.fullBytes
-                        : table.usage().getBytes())
-            .sum();
-    long free = (long) (Runtime.getRuntime().maxMemory() * DENSE_SHARE_OF_HEAP) - taken;
-    if (needed > free) {
-      throw new Refusal(
-          ErrorKind.FULL,
-          "table %s needs %d MiB here, and the heap has room for %d MiB; raise -Xmx or add servers"
-              .formatted(spec.name(), needed >> 20, Math.max(0, free) >> 20));
+  private void checkFree(TableSpec spec, int id) {
+    if (id < 0 || id == Integer.MAX_VALUE) {
+      throw Refusal.invalid(
+          "a table id must be below 2^31 - 1, got " + Integer.toUnsignedString(id));
     }
-    return new HostedTable.Dense(spec, id, uid, shards, layout, needed);
+    HostedTable holder = byName(spec.name()).orElse(byId.get(id));
+    if (holder != null) {
+      throw Refusal.invalid(
+          "table %s cannot have the id %d, since table %s has been made with the id %d"
+              .formatted(spec.name(), id, holder.spec.name(), holder.id));
+    }
   }
 }

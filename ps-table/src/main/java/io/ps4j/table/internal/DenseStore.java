@@ -1,8 +1,9 @@
 package io.ps4j.table.internal;
 
 import io.ps4j.table.DenseSpec;
-import java.nio.FloatBuffer;
-import java.util.Arrays;
+import io.ps4j.table.internal.DenseBlock.Range;
+import java.util.BitSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,59 +12,108 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DenseStore extends Store {
   /*
-   * The piece is cut into blocks, each laid out like a sparse row, with its own step count. A block
-   * is made when it is first used, so creating or clearing a table of any size is instant.
+   * A block is made when it is first used, so creating or clearing a table of any size is instant,
+   * and a save leaves out what was never used. The budget pays for all blocks from the start.
    */
 
   /** The elements in a block. The last block of a piece may be shorter. */
   public static final int BLOCK = 4096;
 
+  private final RowLayout layout;
+  private final MemoryBudget budget;
   private final long start;
   private final long length;
-  private final float[] @Nullable [] blocks;
+  private @Nullable DenseBlock[] blocks;
   private long bytes;
 
-  /** Holds {@code length} elements, the first of which has index {@code start} in the table. */
-  public DenseStore(DenseSpec spec, long start, long length) {
+  /** The blocks that differ from the last checkpoint, if there is one. */
+  private @Nullable BitSet changed;
+
+  private @Nullable BlockCapture capture;
+
+  /**
+   * Holds {@code length} elements, the first of which has index {@code start} in the table. The
+   * caller has made sure that the budget has room.
+   */
+  public DenseStore(DenseSpec spec, long start, long length, MemoryBudget budget) {
     super(spec);
+    this.layout = RowLayout.of(spec);
+    this.budget = budget;
     this.start = start;
     this.length = length;
-    this.blocks = new float[Math.toIntExact((length + BLOCK - 1) / BLOCK)][];
+    this.blocks = new DenseBlock[Math.toIntExact((length + BLOCK - 1) / BLOCK)];
+    this.bytes = bytesFor(spec, length);
+    budget.rows().charge(bytes);
   }
 
   /** The memory that {@code length} elements take once all are in use. */
   public static long bytesFor(DenseSpec spec, long length) {
-    int blockFloats = new Updater(spec.optimizer(), Kernels.best()).rowFloats(BLOCK);
+    int blockFloats = RowLayout.of(spec).storedFloats(BLOCK);
     return (long) Math.ceil((double) length / BLOCK * blockFloats * Float.BYTES);
   }
 
-  /** Appends {@code count} weights to {@code into}. */
-  public void pull(long offset, int count, FloatBuffer into) {
+  /** The floats that a checkpoint has for {@code count} elements with one step count. */
+  public static int savedFloats(DenseSpec spec, int count) {
+    return RowLayout.of(spec).floatsWithState(count);
+  }
+
+  /** Copies {@code count} weights to {@code into}. */
+  public void pull(long offset, int count, float[] into, int at) {
     for (int done = 0; done < count; done += BLOCK) {
-      into.put(blockAt(offset + done), 0, widthAt(offset + done));
+      for (Range range : blockAt(offset + done).ranges) {
+        layout.read(range.row, 0, range.width, into, at + done + range.offset);
+      }
     }
   }
 
   /** Takes one step with {@code count} gradients. */
   public void push(long offset, int count, float[] gradients, int at) {
-    materialize(offset, count);
+    willChange(offset, count);
     for (int done = 0; done < count; done += BLOCK) {
-      updater.step(blockAt(offset + done), 0, widthAt(offset + done), gradients, at + done);
+      DenseBlock block = blockAt(offset + done);
+      for (Range range : block.ranges) {
+        long column = block.start + range.offset;
+        layout.step(0, column, range.row, 0, range.width, gradients, at + done + range.offset);
+      }
     }
   }
 
   /** Overwrites {@code count} weights, and keeps optimizer state. */
   public void set(long offset, int count, float[] values, int at) {
-    materialize(offset, count);
+    willChange(offset, count);
     for (int done = 0; done < count; done += BLOCK) {
-      System.arraycopy(values, at + done, blockAt(offset + done), 0, widthAt(offset + done));
+      for (Range range : blockAt(offset + done).ranges) {
+        layout.set(range.row, 0, range.width, values, at + done + range.offset);
+      }
+    }
+  }
+
+  /** Takes its share of a checkpoint's range of {@code count} elements from {@code first}. */
+  public void restore(long first, int count, float[] saved) {
+    long end = Math.min(first + count - start, length);
+    for (long offset = Math.max(0, first - start) / BLOCK * BLOCK; offset < end; offset += BLOCK) {
+      willChange(offset, 1);
+      blockAt(offset).restore(layout, first, count, saved);
     }
   }
 
   @Override
+  void applyLearningRate(float rate) {
+    layout.setLearningRate(rate);
+  }
+
+  @Override
   public void clear() {
-    Arrays.fill(blocks, null);
+    blocks = new DenseBlock[blocks.length]; // a capture keeps the old array
+    capture = null;
+    changed = null;
+  }
+
+  @Override
+  public void release() {
+    budget.rows().refund(bytes);
     bytes = 0;
+    clear();
   }
 
   @Override
@@ -76,28 +126,98 @@ public final class DenseStore extends Store {
     return bytes;
   }
 
-  /** Done before any change, so that running out of memory changes no weight. */
-  private void materialize(long offset, int count) {
+  @Override
+  public List<Capture> capture(Capture.Kind kind, Capture.Sink sink) {
+    BitSet pending = changed;
+    if (!kind.isDelta() || pending == null) {
+      pending = new BitSet();
+      for (int number = 0; number < blocks.length; number++) {
+        pending.set(number, blocks[number] != null);
+      }
+    }
+    capture = new BlockCapture(pending, sink);
+    markSaved();
+    return List.of(capture);
+  }
+
+  @Override
+  public void markSaved() {
+    changed = new BitSet();
+  }
+
+  @Override
+  public boolean knowsChanges() {
+    return changed != null;
+  }
+
+  @Override
+  public boolean isUnchanged() {
+    return changed != null && changed.isEmpty();
+  }
+
+  /** Also makes the blocks before any is changed, so that a full heap changes no weight. */
+  private void willChange(long offset, int count) {
     for (int done = 0; done < count; done += BLOCK) {
+      int number = (int) ((offset + done) / BLOCK);
       blockAt(offset + done);
+      if (capture != null) {
+        capture.preserve(number);
+      }
+      if (changed != null) {
+        changed.set(number);
+      }
     }
   }
 
-  private float[] blockAt(long offset) {
+  private DenseBlock blockAt(long offset) {
     int number = (int) (offset / BLOCK);
-    float[] block = blocks[number];
+    DenseBlock block = blocks[number];
     if (block == null) {
-      int width = widthAt(offset);
-      block = new float[updater.rowFloats(width)];
-      initialValues.fill(0, start + offset, block, 0, width);
-      updater.resetState(block, 0, width);
+      block = new DenseBlock(layout, start + offset, (int) Math.min(BLOCK, length - offset));
       blocks[number] = block;
-      bytes += (long) block.length * Float.BYTES;
     }
     return block;
   }
 
-  private int widthAt(long offset) {
-    return (int) Math.min(BLOCK, length - offset);
+  private final class BlockCapture implements Capture {
+    private static final int BLOCKS_PER_STEP = 16;
+
+    private final @Nullable DenseBlock[] source = blocks;
+    private final BitSet pending;
+    private final Sink sink;
+    private float[] row = new float[0];
+    private int next;
+
+    BlockCapture(BitSet pending, Sink sink) {
+      this.pending = pending;
+      this.sink = sink;
+    }
+
+    void preserve(int number) {
+      DenseBlock block = source[number];
+      if (block != null && pending.get(number)) {
+        pending.clear(number);
+        for (Range range : block.ranges) {
+          int floats = layout.floatsWithState(range.width);
+          row = row.length < floats ? new float[floats] : row;
+          layout.readWithState(range.row, 0, range.width, row, 0);
+          sink.dense(block.start + range.offset, range.width, row, floats);
+        }
+      }
+    }
+
+    @Override
+    public boolean step() {
+      for (int taken = 0; taken < BLOCKS_PER_STEP && !pending.isEmpty(); taken++) {
+        next = pending.nextSetBit(next);
+        preserve(next);
+      }
+      return !pending.isEmpty();
+    }
+
+    @Override
+    public void end() {
+      capture = null;
+    }
   }
 }

@@ -13,4 +13,9 @@ public final class Hashing {
     bits = (bits ^ (bits >>> 27)) * 0x94d049bb133111ebL;
     return bits ^ (bits >>> 31);
   }
+
+  /** One of a seed's unrelated streams of random choices. */
+  static long stream(long seed, int number) {
+    return mix(seed + number * GOLDEN_GAMMA);
+  }
 }

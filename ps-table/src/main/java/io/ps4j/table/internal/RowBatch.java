@@ -1,13 +1,18 @@
 package io.ps4j.table.internal;
 
+import java.util.Arrays;
+
 /** The keys of one request, grouped by shard, with a row of floats for each. Made to be reused. */
 public final class RowBatch {
   public long[] keys = new long[0];
 
-  /** The row of {@code keys[i]} starts at {@code values[places[i] * dim]}. */
+  /** The row of {@code keys[i]} is row number {@code places[i]} of {@link #values}. */
   public int[] places = new int[0];
 
   public float[] values = new float[0];
+
+  /** How often a pull saw each key, by place. Read only by tables that have an admission rule. */
+  public int[] sightings = new int[0];
 
   /** Where a store has found each key. */
   int[] rows = new int[0];
@@ -17,10 +22,23 @@ public final class RowBatch {
     if (rows.length < keyCount) {
       keys = new long[keyCount];
       places = new int[keyCount];
+      sightings = new int[keyCount];
       rows = new int[keyCount];
     }
     if (values.length < floatCount) {
       values = new float[floatCount];
     }
+  }
+
+  /** The keys in [from, to) whose row is this mark. */
+  long[] keysMarked(int mark, int from, int to) {
+    long[] marked = new long[to - from];
+    int count = 0;
+    for (int i = from; i < to; i++) {
+      if (rows[i] == mark) {
+        marked[count++] = keys[i];
+      }
+    }
+    return Arrays.copyOf(marked, count);
   }
 }

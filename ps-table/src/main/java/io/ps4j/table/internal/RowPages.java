@@ -2,38 +2,84 @@ package io.ps4j.table.internal;
 
 import java.util.Arrays;
 
-/** Numbered rows of floats, in pages that are added but never resized. Not thread-safe. */
+/** Numbered rows of floats, with ages if wanted, paid for from a budget. Not thread-safe. */
 final class RowPages {
   /*
    * Pages are float arrays, the one kind of memory that the Vector API reads alike on JDK 17 to 25.
    * bin/ps4j starts servers with every object on a cache line, and LEAD_FLOATS then skips what the
    * array's header leaves of the first line. On other JVMs rows are merely unaligned.
+   *
+   * The first page grows in steps, so that a small table stays small. No other page ever moves.
    */
 
   static final int LINE_FLOATS = 16;
   private static final int LEAD_FLOATS = 12;
-  private static final int PAGE_FLOATS = 16 * 1024;
+  private static final int PAGE_FLOATS = 64 * 1024;
+  private static final int MAX_PAGE_ROWS = 2048;
+  private static final int MAX_ROWS = 1 << 30;
 
+  /** A row's index entry and flags. Paid for with its page, so that a row that fits, fits whole. */
+  private static final int OVERHEAD_BYTES = 20;
+
+  private static final long[] NO_AGES = new long[0];
+
+  private final MemoryBudget.Account account;
+  private final boolean hasAges;
   private final int stride;
   private final int pageShift;
-  private float[][] pages = new float[4][];
-  private int pageCount;
+  private float[][] pages = {new float[0]};
+  private long[][] ages = {NO_AGES};
+  private int capacity;
 
-  RowPages(int rowFloats) {
+  RowPages(int rowFloats, boolean hasAges, MemoryBudget.Account account) {
+    this.account = account;
+    this.hasAges = hasAges;
     int padded = (rowFloats + LINE_FLOATS - 1) / LINE_FLOATS * LINE_FLOATS;
     stride = padded - rowFloats <= rowFloats / 8 ? padded : rowFloats;
-    pageShift = 31 - Integer.numberOfLeadingZeros(Math.max(1, PAGE_FLOATS / stride));
+    int pageRows = Math.min(MAX_PAGE_ROWS, Math.max(1, PAGE_FLOATS / Math.max(1, stride)));
+    pageShift = 31 - Integer.numberOfLeadingZeros(pageRows);
   }
 
-  /** Makes sure that the row has a page. Rows are taken in order. */
-  void reserve(int row) {
-    if (row >>> pageShift == pageCount) {
-      if (pageCount == pages.length) {
-        pages = Arrays.copyOf(pages, 2 * pageCount);
-      }
-      pages[pageCount] = new float[LEAD_FLOATS + (stride << pageShift)];
-      pageCount++;
+  int capacity() {
+    return capacity;
+  }
+
+  /** Makes room for one more row at least. False if the budget has none, unless it is overdrawn. */
+  boolean grow(boolean overdraw) {
+    if (capacity >= MAX_ROWS) {
+      return false;
     }
+    int grown = (int) capacityFor(capacity + 1L);
+    long cost = (grown - capacity) * bytesPerRow();
+    if (overdraw) {
+      account.charge(cost);
+    } else if (!account.tryCharge(cost)) {
+      return false;
+    }
+    try {
+      allocate(grown);
+    } catch (OutOfMemoryError heapFull) {
+      account.refund(cost);
+      throw heapFull;
+    }
+    capacity = grown;
+    return true;
+  }
+
+  /** Gives back the pages beyond the first {@code rows}. */
+  void trimTo(int rows) {
+    int pagesKept = rows == 0 ? 0 : ((rows - 1) >>> pageShift) + 1;
+    int kept = Math.min(capacity, pagesKept << pageShift);
+    Arrays.fill(pages, pagesKept, pages.length, null);
+    Arrays.fill(ages, pagesKept, ages.length, null);
+    account.refund((capacity - kept) * bytesPerRow());
+    capacity = kept;
+  }
+
+  /** Refunds all pages. They stay readable for a save that is under way, and may not change. */
+  void release() {
+    account.refund(bytes());
+    capacity = 0;
   }
 
   float[] page(int row) {
@@ -42,10 +88,84 @@ final class RowPages {
 
   /** Where the row starts in its page. */
   int offset(int row) {
-    return LEAD_FLOATS + (row & ((1 << pageShift) - 1)) * stride;
+    return LEAD_FLOATS + placeInPage(row) * stride;
+  }
+
+  /**
+   * Reads from the first cache lines of each row that is not negative, in a loop so short that the
+   * processor waits for many at once. Its own prefetcher follows a longer row from there.
+   */
+  int touch(int[] rows, int from, int to, int floats) {
+    float[][] pages = this.pages;
+    int shift = pageShift;
+    int mask = (1 << shift) - 1;
+    int stride = this.stride;
+    int last = LEAD_FLOATS + Math.min(floats, 2 * LINE_FLOATS) - 1;
+    float sum = 0;
+    for (int i = from; i < to; i++) {
+      int row = rows[i];
+      if (row >= 0) {
+        float[] page = pages[row >>> shift];
+        int at = (row & mask) * stride;
+        sum += page[at + LEAD_FLOATS] + page[at + last];
+      }
+    }
+    return Float.floatToRawIntBits(sum);
+  }
+
+  boolean hasAges() {
+    return hasAges;
+  }
+
+  long age(int row) {
+    return ages[row >>> pageShift][placeInPage(row)];
+  }
+
+  void setAge(int row, long age) {
+    ages[row >>> pageShift][placeInPage(row)] = age;
+  }
+
+  void copy(int from, int to) {
+    System.arraycopy(page(from), offset(from), page(to), offset(to), stride);
+    if (hasAges) {
+      setAge(to, age(from));
+    }
   }
 
   long bytes() {
-    return (long) pageCount * (LEAD_FLOATS + (stride << pageShift)) * Float.BYTES;
+    return capacity * bytesPerRow();
+  }
+
+  long bytesFor(long rows) {
+    return capacityFor(rows) * bytesPerRow();
+  }
+
+  private long bytesPerRow() {
+    return (long) stride * Float.BYTES + (hasAges ? Long.BYTES : 0) + OVERHEAD_BYTES;
+  }
+
+  private long capacityFor(long rows) {
+    if (rows > 1 << pageShift) {
+      return (((rows - 1) >>> pageShift) + 1) << pageShift;
+    }
+    return rows <= 1 ? rows : Long.highestOneBit(rows - 1) << 1;
+  }
+
+  private int placeInPage(int row) {
+    return row & ((1 << pageShift) - 1);
+  }
+
+  private void allocate(int grown) {
+    int number = (grown - 1) >>> pageShift;
+    if (number == pages.length) {
+      long[][] moreAges = Arrays.copyOf(ages, 2 * number);
+      pages = Arrays.copyOf(pages, 2 * number);
+      ages = moreAges;
+    }
+    int rows = Math.min(grown, 1 << pageShift);
+    int floats = LEAD_FLOATS + rows * stride;
+    boolean enlarged = number == 0 && capacity > 0;
+    pages[number] = enlarged ? Arrays.copyOf(pages[0], floats) : new float[floats];
+    ages[number] = hasAges ? Arrays.copyOf(enlarged ? ages[0] : NO_AGES, rows) : NO_AGES;
   }
 }

@@ -3,150 +3,326 @@ package io.ps4j.table.internal;
 import static io.ps4j.table.internal.KeyIndex.ABSENT;
 
 import io.ps4j.table.SparseSpec;
+import io.ps4j.table.WhenFull;
+import io.ps4j.table.internal.KeyIndex.Entries;
+import java.util.List;
 
-/** One shard's rows of a sparse table. Each method works on keys [from, to) of a batch. */
+/** One shard's rows of a sparse table. Batch methods work on keys [from, to) of a batch. */
 public final class SparseStore extends Store {
   /*
    * A large table misses the cache twice for each key, in the index and in the row. So the work
    * goes in passes over a block of keys: find them all, touch their rows, then use them. Within a
    * pass the loads are independent, and the processor overlaps their misses.
    *
-   * Every row is found or made before any is changed, so running out of memory changes no weight.
+   * Every row of a batch is found or made before any is changed. They all get the batch's time
+   * first, which is what keeps eviction away from them.
    */
 
+  /** What a change returns when it has left no key out. */
+  public static final long[] NO_KEYS = new long[0];
+
   private static final int BLOCK_KEYS = 128;
-  private static final int MAX_ROWS = 1 << 30;
 
-  /** The hardware's prefetcher follows a row beyond this. */
-  private static final int TOUCHED_FLOATS = 4 * RowPages.LINE_FLOATS;
+  /** Marks a key of a batch for which there was no memory. */
+  private static final int REFUSED = -2;
 
-  private final int dim;
-  private final int rowFloats;
-  private KeyIndex index = new KeyIndex();
-  private RowPages pages;
-  private int size;
+  /** Some rows of a scan, and the position after them, which is 0 at the shard's end. */
+  public record Page(int count, long next) {}
 
-  /** Keeps the loads of {@link #touch} from being optimised away. */
-  @SuppressWarnings("unused")
-  private int touched;
+  private enum Write {
+    PUSH,
+    SET,
+    SET_WITH_STATE
+  }
 
-  public SparseStore(SparseSpec spec) {
+  private final SparseSpec spec;
+  private final MemoryBudget budget;
+  private final AgeClock clock;
+  private final int pullDim;
+  private final int pushDim;
+  private final long lifeMicros;
+  private SparseContents contents;
+  private long lastMicros;
+
+  /** The age that the current batch gives to its rows. */
+  private long now;
+
+  public SparseStore(SparseSpec spec, MemoryBudget budget, AgeClock clock) {
     super(spec);
-    dim = spec.dim();
-    rowFloats = updater.rowFloats(dim);
-    pages = new RowPages(rowFloats);
+    this.spec = spec;
+    this.budget = budget;
+    this.clock = clock;
+    pullDim = spec.pullDim();
+    pushDim = spec.pushDim();
+    lifeMicros = spec.expireAfter().map(life -> life.toMillis() * 1000).orElse(0L);
+    contents = new SparseContents(spec, budget);
   }
 
-  /** Reads weights into the batch, and makes the rows that are missing. */
+  /** Reads weights into the batch, and makes the missing rows that are admitted and fit. */
   public void pull(RowBatch batch, int from, int to) {
-    findOrCreate(batch, from, to);
-    read(batch, from, to);
-  }
-
-  /** Reads weights into the batch. A key with no row gets its initial values. */
-  public void lookup(RowBatch batch, int from, int to) {
-    find(batch, from, to);
-    read(batch, from, to);
-  }
-
-  /** Steps each key's row by its gradients in the batch. A repeated key takes several steps. */
-  public void push(RowBatch batch, int from, int to) {
-    findOrCreate(batch, from, to);
-    for (int start = from; start < to; start += BLOCK_KEYS) {
-      int end = Math.min(to, start + BLOCK_KEYS);
-      touch(batch.rows, start, end, rowFloats);
-      for (int i = start; i < end; i++) {
-        int row = batch.rows[i];
-        updater.step(pages.page(row), pages.offset(row), dim, batch.values, batch.places[i] * dim);
+    findForUse(batch, from, to);
+    if (spec.ctr().isEmpty()) {
+      for (int i = from; i < to; i++) {
+        if (batch.rows[i] == ABSENT) {
+          batch.rows[i] = admit(batch.keys[i], batch.sightings[batch.places[i]]);
+        }
       }
     }
+    read(batch, from, to);
+  }
+
+  /** Reads weights into the batch, and changes nothing. */
+  public void lookup(RowBatch batch, int from, int to) {
+    contents.rows.findAll(batch.keys, from, to, batch.rows);
+    if (lifeMicros > 0) {
+      long oldest = oldestAlive();
+      for (int i = from; i < to; i++) {
+        if (batch.rows[i] != ABSENT && contents.rows.pages.age(batch.rows[i]) < oldest) {
+          batch.rows[i] = ABSENT;
+        }
+      }
+    }
+    read(batch, from, to);
+  }
+
+  /**
+   * Steps each key's row by its gradients in the batch. A repeated key takes several steps. Like
+   * the setters, returns the keys for which there was no memory.
+   */
+  public long[] push(RowBatch batch, int from, int to) {
+    return write(Write.PUSH, pushDim, batch, from, to);
   }
 
   /** Overwrites weights with the batch's values, and keeps optimizer state. */
-  public void set(RowBatch batch, int from, int to) {
-    findOrCreate(batch, from, to);
+  public long[] set(RowBatch batch, int from, int to) {
+    return write(Write.SET, pullDim, batch, from, to);
+  }
+
+  /** Overwrites rows and their state, which must be {@link RowWidths#firstUnsound sound}. */
+  public long[] setWithState(RowBatch batch, int from, int to) {
+    return write(Write.SET_WITH_STATE, contents.format.floatsWithState(), batch, from, to);
+  }
+
+  /** Removes the keys' rows and their counts of sightings. */
+  public long[] remove(RowBatch batch, int from, int to) {
     for (int i = from; i < to; i++) {
-      int row = batch.rows[i];
-      System.arraycopy(
-          batch.values, batch.places[i] * dim, pages.page(row), pages.offset(row), dim);
+      contents.remove(RowBlock.Plane.ROWS, batch.keys[i]);
+      contents.remove(RowBlock.Plane.SIGHTINGS, batch.keys[i]);
     }
+    return NO_KEYS;
+  }
+
+  /** Puts at most {@code maxRows} rows from a position on, which starts at 0, into the batch. */
+  public Page scan(long position, int maxRows, boolean withState, RowBatch into) {
+    Rows rows = contents.rows;
+    RowFormat format = contents.format;
+    int width = withState ? format.floatsWithState() : pullDim;
+    long oldest = lifeMicros > 0 ? oldestAlive() : 0;
+    long next = position;
+    int count = 0;
+    do {
+      Entries entries = rows.entriesFrom(next, maxRows - count);
+      for (int i = 0; i < entries.count(); i++) {
+        long key = entries.keys()[i];
+        int row = entries.rows()[i];
+        if (lifeMicros == 0 || rows.pages.age(row) >= oldest) {
+          float[] page = rows.pages.page(row);
+          if (withState) {
+            format.readWithState(key, page, rows.pages.offset(row), into.values, count * width);
+          } else {
+            format.read(key, page, rows.pages.offset(row), into.values, count * width);
+          }
+          into.keys[count++] = key;
+        }
+      }
+      next = entries.next();
+    } while (next != 0 && count < maxRows);
+    return new Page(count, next);
+  }
+
+  /** The rows themselves, for loading and upkeep. {@link #clear()} replaces them. */
+  public SparseContents contents() {
+    return contents;
+  }
+
+  /** Removes what has expired. */
+  public List<Sweep> expiry() {
+    return lifeMicros == 0 ? List.of() : contents.removalOfOlder(oldestAlive());
+  }
+
+  @Override
+  void applyLearningRate(float rate) {
+    contents.format.setLearningRate(rate);
   }
 
   @Override
   public void clear() {
-    index = new KeyIndex();
-    pages = new RowPages(rowFloats);
-    size = 0;
+    contents.release();
+    contents = new SparseContents(spec, budget);
+    lastMicros = 0;
+    if (learningRate() != specRate(spec)) {
+      applyLearningRate(learningRate());
+    }
+  }
+
+  @Override
+  public void release() {
+    clear();
   }
 
   @Override
   public long rows() {
-    return size;
+    return contents.rows.size();
   }
 
   @Override
   public long bytes() {
-    return index.bytes() + pages.bytes();
+    return contents.bytes();
   }
 
-  private void find(RowBatch batch, int from, int to) {
-    for (int start = from; start < to; start += BLOCK_KEYS) {
-      index.findAll(batch.keys, start, Math.min(to, start + BLOCK_KEYS), batch.rows);
-    }
+  @Override
+  public List<Capture> capture(Capture.Kind kind, Capture.Sink sink) {
+    return contents.capture(kind, sink);
   }
 
-  private void findOrCreate(RowBatch batch, int from, int to) {
-    find(batch, from, to);
+  @Override
+  public void markSaved() {
+    contents.planes.forEach(Rows::startHistory);
+  }
+
+  @Override
+  public boolean knowsChanges() {
+    return contents.planes.stream().allMatch(plane -> plane.history() != null);
+  }
+
+  @Override
+  public boolean isUnchanged() {
+    return contents.planes.stream()
+        .map(Rows::history)
+        .allMatch(history -> history != null && history.isEmpty());
+  }
+
+  private long[] write(Write kind, int width, RowBatch batch, int from, int to) {
+    Rows rows = contents.rows;
+    RowFormat format = contents.format;
+    findForUse(batch, from, to);
+    boolean refused = false;
     for (int i = from; i < to; i++) {
       if (batch.rows[i] == ABSENT) {
-        int row = index.find(batch.keys[i]); // an earlier repeat of the key may have made it
-        batch.rows[i] = row == ABSENT ? create(batch.keys[i]) : row;
+        batch.rows[i] = kind == Write.PUSH ? admit(batch.keys[i], 0) : obtain(batch.keys[i]);
+        refused |= batch.rows[i] == REFUSED;
+      }
+    }
+    for (int start = from; start < to; start += BLOCK_KEYS) {
+      int end = Math.min(to, start + BLOCK_KEYS);
+      rows.touch(batch.rows, start, end, rows.floats);
+      for (int i = start; i < end; i++) {
+        int row = batch.rows[i];
+        if (row >= 0) {
+          long key = batch.keys[i];
+          rows.willChange(key, row);
+          float[] page = rows.pages.page(row);
+          int at = rows.pages.offset(row);
+          int place = batch.places[i] * width;
+          boolean done =
+              switch (kind) {
+                case PUSH -> format.push(key, page, at, batch.values, place);
+                case SET -> format.set(key, page, at, batch.values, place);
+                case SET_WITH_STATE -> format.setWithState(key, page, at, batch.values, place);
+              };
+          if (!done) {
+            batch.rows[i] = REFUSED;
+            refused = true;
+          }
+        }
+      }
+    }
+    return refused ? batch.keysMarked(REFUSED, from, to) : NO_KEYS;
+  }
+
+  /** Finds the rows, removes those that have expired, and makes the others young. */
+  private void findForUse(RowBatch batch, int from, int to) {
+    Rows rows = contents.rows;
+    rows.findAll(batch.keys, from, to, batch.rows);
+    if (rows.pages.hasAges() || contents.sightings != null) {
+      clock.resume();
+      lastMicros = Math.max(lastMicros + 1, clock.micros());
+      now = Ages.usedAt(lastMicros);
+    }
+    if (rows.pages.hasAges()) {
+      long oldest = lifeMicros > 0 ? oldestAlive() : Long.MIN_VALUE;
+      for (int i = from; i < to; i++) {
+        int row = batch.rows[i];
+        if (row == ABSENT || !rows.isLive(row)) { // an earlier repeat of the key may have expired
+          batch.rows[i] = ABSENT;
+        } else if (rows.pages.age(row) < oldest) {
+          contents.removeRow(batch.keys[i], row);
+          batch.rows[i] = ABSENT;
+        } else {
+          rows.willChange(batch.keys[i], row);
+          rows.pages.setAge(row, now);
+        }
       }
     }
   }
 
-  private int create(long key) {
-    if (size == MAX_ROWS) {
-      throw new OutOfMemoryError("a shard holds at most " + MAX_ROWS + " rows of a table");
+  /** The row of a key that had none, or ABSENT if it is not admitted yet, or REFUSED. */
+  private int admit(long key, int seen) {
+    Sightings sightings = contents.sightings;
+    if (sightings == null) {
+      return obtain(key);
     }
-    int row = size;
-    pages.reserve(row);
-    index.add(key, row);
-    size++;
-    initialValues.fill(key, 0, pages.page(row), pages.offset(row), dim);
-    updater.resetState(pages.page(row), pages.offset(row), dim);
+    boolean admitted = contents.rows.find(key) != ABSENT || sightings.admits(key, seen);
+    int row = admitted ? obtain(key) : ABSENT;
+    if (row < 0 && seen > 0) {
+      sightings.add(key, seen, now);
+    }
+    return row;
+  }
+
+  private int obtain(long key) {
+    Rows rows = contents.rows;
+    int row = rows.find(key); // an earlier repeat of the key may have made it
+    if (row != ABSENT) {
+      return row;
+    }
+    row = rows.add(key, false);
+    if (row == ABSENT
+        && spec.whenFull() == WhenFull.EVICT
+        && rows.evictColdest(now, contents::removeRow)) {
+      row = rows.add(key, false);
+    }
+    if (row == ABSENT) {
+      return REFUSED;
+    }
+    contents.format.create(key, rows.pages.page(row), rows.pages.offset(row));
+    if (rows.pages.hasAges()) {
+      rows.pages.setAge(row, now);
+    }
+    contents.remove(RowBlock.Plane.SIGHTINGS, key);
     return row;
   }
 
   private void read(RowBatch batch, int from, int to) {
+    Rows rows = contents.rows;
+    RowFormat format = contents.format;
     for (int start = from; start < to; start += BLOCK_KEYS) {
       int end = Math.min(to, start + BLOCK_KEYS);
-      touch(batch.rows, start, end, dim);
+      rows.touch(batch.rows, start, end, pullDim);
       for (int i = start; i < end; i++) {
         int row = batch.rows[i];
-        int at = batch.places[i] * dim;
-        if (row == ABSENT) {
-          initialValues.fill(batch.keys[i], 0, batch.values, at, dim);
+        int at = batch.places[i] * pullDim;
+        if (row < 0) {
+          format.readAbsent(batch.keys[i], batch.values, at);
         } else {
-          System.arraycopy(pages.page(row), pages.offset(row), batch.values, at, dim);
+          format.read(
+              batch.keys[i], rows.pages.page(row), rows.pages.offset(row), batch.values, at);
         }
       }
     }
   }
 
-  /** Loads the start of each row into the cache. Java has no prefetch instruction. */
-  private void touch(int[] rows, int from, int to, int floats) {
-    int sum = 0;
-    for (int column = 0;
-        column < Math.min(floats, TOUCHED_FLOATS);
-        column += RowPages.LINE_FLOATS) {
-      for (int i = from; i < to; i++) {
-        int row = rows[i];
-        if (row != ABSENT) {
-          sum += Float.floatToRawIntBits(pages.page(row)[pages.offset(row) + column]);
-        }
-      }
-    }
-    touched = sum;
+  private long oldestAlive() {
+    return Ages.usedAt(clock.micros() - lifeMicros);
   }
 }

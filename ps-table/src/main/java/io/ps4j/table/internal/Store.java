@@ -1,31 +1,68 @@
 package io.ps4j.table.internal;
 
+import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
+import java.util.List;
+import java.util.Objects;
 
 /** One shard's part of a table. Not thread-safe: the shard's lock guards it. */
 public abstract sealed class Store permits SparseStore, DenseStore {
-  final InitialValues initialValues;
-  Updater updater;
+  private float learningRate;
 
   Store(TableSpec spec) {
-    initialValues = new InitialValues(spec.initializer(), spec.seed());
-    updater = new Updater(spec.optimizer(), Kernels.best());
+    learningRate = specRate(spec);
+  }
+
+  /** The rate, if the table can have it. Otherwise throws {@link IllegalArgumentException}. */
+  public static float checkLearningRate(TableSpec spec, float rate) {
+    if (spec instanceof SparseSpec sparse && sparse.ctr().isPresent()) {
+      var rule = sparse.ctr().get().weightRule().withLearningRate(rate);
+      return Objects.requireNonNull(rule.settings().get("rate"));
+    }
+    return spec.optimizer().withLearningRate(rate).learningRate();
+  }
+
+  static float specRate(TableSpec spec) {
+    if (spec instanceof SparseSpec sparse && sparse.ctr().isPresent()) {
+      return Objects.requireNonNull(sparse.ctr().get().weightRule().settings().get("rate"));
+    }
+    return spec.optimizer().learningRate();
   }
 
   public final float learningRate() {
-    return updater.learningRate();
+    return learningRate;
   }
 
   public final void setLearningRate(float rate) {
-    updater = updater.withLearningRate(rate);
+    if (rate != learningRate) {
+      applyLearningRate(rate);
+      learningRate = rate;
+    }
   }
 
-  /** Forgets all weights and optimizer state. The learning rate stays. */
+  abstract void applyLearningRate(float rate);
+
+  /** Forgets all weights and optimizer state, and the last checkpoint. The learning rate stays. */
   public abstract void clear();
+
+  /** Gives its memory back to the budget. Only a capture that is under way may use it after. */
+  public abstract void release();
 
   /** Rows of a sparse table, or elements of a dense one. */
   public abstract long rows();
 
-  /** The memory in use. */
+  /** What it has charged to the budget. */
   public abstract long bytes();
+
+  /** Starts to write the store as it is now. A delta needs {@link #knowsChanges()}. */
+  public abstract List<Capture> capture(Capture.Kind kind, Capture.Sink sink);
+
+  /** Takes the store as it is now for equal to a checkpoint, as a full or delta capture does. */
+  public abstract void markSaved();
+
+  /** Whether it can tell what has changed since it was last equal to a checkpoint. */
+  public abstract boolean knowsChanges();
+
+  /** Whether it is still equal to that checkpoint. */
+  public abstract boolean isUnchanged();
 }

@@ -51,8 +51,13 @@ public final class Updater {
     return new Updater(optimizer.withLearningRate(rate), kernels);
   }
 
-  float learningRate() {
-    return coefficients.rate;
+  /** The kinds of state, each with a float for every weight. */
+  int slots() {
+    return rule.slots;
+  }
+
+  boolean countsSteps() {
+    return rule == Rule.ADAM;
   }
 
   /** The floats in a row of {@code width} weights. */
@@ -66,6 +71,21 @@ public final class Updater {
     if (coefficients.initialAccumulator != 0) {
       Arrays.fill(row, at + width, at + 2 * width, coefficients.initialAccumulator);
     }
+  }
+
+  /** False if a step from this state could give a NaN, as the root of a negative square would. */
+  boolean isSound(float[] row, int at, int width) {
+    if (rule == Rule.SUM || rule == Rule.SGD || rule == Rule.SGD_MOMENTUM) {
+      return true;
+    }
+    boolean summed = rule == Rule.ADAGRAD || rule == Rule.FTRL;
+    int squares = at + (rule == Rule.ADAM ? 2 : 1) * width;
+    for (int i = 0; i < width; i++) {
+      if (row[squares + i] < 0 || (!summed && row[squares + i] > Kernels.MAX / 2)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Takes one step. The gradients must be finite. */

@@ -6,7 +6,6 @@ import io.ps4j.table.DenseSpec;
 import io.ps4j.table.Initializer;
 import io.ps4j.table.Optimizer;
 import io.ps4j.table.SparseSpec;
-import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -34,7 +33,9 @@ class StoresTest {
                 .initializer(INITIALIZER)
                 .optimizer(OPTIMIZER)
                 .seed(5)
-                .build());
+                .build(),
+            MemoryBudget.unbounded(),
+            new AgeClock(System::nanoTime));
     Map<Long, float[]> model = new HashMap<>();
     int keyRange = 60_000 / dim;
     for (int call = 0; call < 120; call++) {
@@ -76,7 +77,7 @@ class StoresTest {
     long start = 5_000_000_000L;
     var spec =
         DenseSpec.builder("t", 2 * start).initializer(INITIALIZER).optimizer(OPTIMIZER).seed(5);
-    var store = new DenseStore(spec.build(), start, length);
+    var store = new DenseStore(spec.build(), start, length, MemoryBudget.unbounded());
     float[] model = newRow(0, start, length);
     for (int step = 0; step < 5; step++) {
       float[] gradients = randomFloats(length);
@@ -87,14 +88,14 @@ class StoresTest {
     assertThat(weightsOf(store)).isEqualTo(Arrays.copyOf(model, length));
 
     store.clear();
-    assertThat(store.bytes()).isZero();
+    assertThat(store.bytes()).isEqualTo(DenseStore.bytesFor(spec.build(), length));
     assertThat(weightsOf(store)).isEqualTo(Arrays.copyOf(newRow(0, start, length), length));
   }
 
   private static float[] weightsOf(DenseStore store) {
-    FloatBuffer weights = FloatBuffer.allocate((int) store.rows());
-    store.pull(0, weights.capacity(), weights);
-    return weights.array();
+    float[] weights = new float[(int) store.rows()];
+    store.pull(0, weights.length, weights, 0);
+    return weights;
   }
 
   private float[] newRow(long key, long firstColumn, int width) {

@@ -1,0 +1,139 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.client.LoadOptions;
+import io.ps4j.client.LoadResult;
+import io.ps4j.client.SaveOptions;
+import io.ps4j.client.SaveResult;
+import io.ps4j.proto.v1.JobReport;
+import io.ps4j.proto.v1.JobRequest;
+import io.ps4j.proto.v1.LoadRequest;
+import io.ps4j.proto.v1.SaveRequest;
+import io.ps4j.proto.v1.ShrinkRequest;
+import io.ps4j.table.internal.Ages;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.DoubleConsumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** The steps of saving, loading and shrinking. Each waits first for the calls that are open now. */
+public final class TableJobs {
+  /** Paddle's, for its control commands. */
+  public static final Duration DEFAULT_TIMEOUT = Duration.ofHours(3);
+
+  private record Saved(
+      String checkpoint,
+      List<String> tables,
+      long rows,
+      long denseElements,
+      long bytes,
+      boolean isDelta)
+      implements SaveResult {}
+
+  private record Loaded(
+      String checkpoint,
+      List<String> tables,
+      long rows,
+      long denseElements,
+      Map<String, String> metadata,
+      boolean changed)
+      implements LoadResult {}
+
+  private final Cluster cluster;
+
+  public TableJobs(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  public Supplier<SaveResult> save(String directory, SaveOptions options) {
+    var save =
+        SaveRequest.newBuilder()
+            .setDirectory(checked(directory))
+            .setMode(SaveRequest.Mode.valueOf(options.mode().name()))
+            .addAllTables(options.tables())
+            .putAllMetadata(options.metadata())
+            .setKeep(options.keep())
+            .setTimeoutMillis(options.timeout().toMillis());
+    var work = JobRequest.newBuilder().setSave(save);
+    return afterOpenCalls(
+        () -> {
+          JobReport done =
+              atRankZero("saving to " + directory, work, options.timeout(), options.progress());
+          return new Saved(
+              done.getCheckpoint(),
+              List.copyOf(done.getTablesList()),
+              done.getRows(),
+              done.getDenseElements(),
+              done.getBytes(),
+              done.getDelta());
+        });
+  }
+
+  public Supplier<LoadResult> load(String directory, LoadOptions options) {
+    var load =
+        LoadRequest.newBuilder()
+            .setDirectory(checked(directory))
+            .addAllTables(options.tables())
+            .setFollow(options.follows())
+            .setTimeoutMillis(options.timeout().toMillis());
+    var work = JobRequest.newBuilder().setLoad(load);
+    return afterOpenCalls(
+        () -> {
+          JobReport done =
+              atRankZero("loading " + directory, work, options.timeout(), options.progress());
+          return new Loaded(
+              done.getCheckpoint(),
+              List.copyOf(done.getTablesList()),
+              done.getRows(),
+              done.getDenseElements(),
+              Map.copyOf(done.getMetadataMap()),
+              !done.getSkipped());
+        });
+  }
+
+  public Supplier<Long> shrink(TableRef table, int unseenShrinks) {
+    if (unseenShrinks < 1 || unseenShrinks > Ages.MAX_SHRINKS) {
+      throw table.misuse(
+          "unseenShrinks must be from 1 to " + Ages.MAX_SHRINKS + ", got " + unseenShrinks);
+    }
+    var work =
+        JobRequest.newBuilder()
+            .setShrink(
+                ShrinkRequest.newBuilder()
+                    .setTableUid(table.uid())
+                    .setUnseenShrinks(unseenShrinks));
+    int[] ranks = IntStream.range(0, cluster.size()).toArray();
+    String name = "shrinking " + table.spec().name();
+    return afterOpenCalls(
+        () ->
+            new JobClient(cluster)
+                .run(name, work, DEFAULT_TIMEOUT, any -> {}, ranks).stream()
+                    .mapToLong(JobReport::getRows)
+                    .sum());
+  }
+
+  private JobReport atRankZero(
+      String name, JobRequest.Builder work, Duration timeout, DoubleConsumer progress) {
+    return new JobClient(cluster).run(name, work, timeout, progress, 0).get(0);
+  }
+
+  private <T> Supplier<T> afterOpenCalls(Supplier<T> steps) {
+    return cluster.calls().afterOpenCalls(steps);
+  }
+
+  private static String checked(String directory) {
+    if (directory.isBlank()) {
+      throw new IllegalArgumentException("a checkpoint needs a directory");
+    }
+    return directory;
+  }
+
+  /** For the options' timeouts. */
+  public static Duration checkTimeout(Duration timeout) {
+    if (timeout.compareTo(Duration.ofMillis(1)) < 0) {
+      throw new IllegalArgumentException("timeout must be at least 1 ms, got " + timeout);
+    }
+    return timeout.compareTo(Duration.ofDays(365)) < 0 ? timeout : Duration.ofDays(365);
+  }
+}

@@ -1,0 +1,29 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.table.internal.checkpoint.CheckpointException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/**
+ * When and where a server saves by itself.
+ *
+ * @param every zero for no timer
+ * @param deltas how many of the timer's saves are deltas between two full ones
+ */
+public record CheckpointPolicy(String directory, Duration every, int keep, int deltas) {
+  /** Throws {@link IllegalArgumentException} for a directory that no save could go to. */
+  public static CheckpointPolicy checked(
+      DataDirectory files, String directory, Duration every, int keep, int deltas) {
+    try {
+      Path root = files.resolve(directory);
+      if (Files.exists(root) && !(Files.isDirectory(root) && Files.isWritable(root))) {
+        throw new IllegalArgumentException(root + " is not a directory that can be written to");
+      }
+      ClusterSave.checkName(root);
+    } catch (CheckpointException unusable) {
+      throw new IllegalArgumentException(unusable.getMessage(), unusable);
+    }
+    return new CheckpointPolicy(directory, every, keep, deltas);
+  }
+}

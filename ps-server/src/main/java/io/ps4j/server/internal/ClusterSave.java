@@ -1,0 +1,272 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.internal.SpecCodec;
+import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.proto.v1.JobPlan;
+import io.ps4j.proto.v1.JobReport;
+import io.ps4j.proto.v1.JobRequest;
+import io.ps4j.proto.v1.SaveRequest;
+import io.ps4j.proto.v1.SaveRequest.Mode;
+import io.ps4j.proto.v1.TableState;
+import io.ps4j.proto.v1.TableUsage;
+import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
+import io.ps4j.table.internal.checkpoint.CheckpointException;
+import io.ps4j.table.internal.checkpoint.Manifest;
+import io.ps4j.table.internal.checkpoint.Manifest.Generation;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Rank 0's lead of one save: it plans, has every server write its part, and commits. */
+final class ClusterSave {
+  private static final Logger LOG = LoggerFactory.getLogger(ClusterSave.class);
+  private static final int MAX_METADATA_BYTES = 1 << 20;
+
+  /** Keeps loads quick and the directory small, however long a job saves deltas. */
+  private static final int MAX_CHAIN = 256;
+
+  private final Host host;
+  private final SaveRequest request;
+  private final CheckpointDirectory directory;
+  private final Parts parts;
+  private final boolean forServing;
+
+  private ClusterSave(Host host, SaveRequest request, Parts parts) {
+    this.host = host;
+    this.request = request;
+    this.directory = new CheckpointDirectory(host.files().resolve(request.getDirectory()));
+    this.parts = parts;
+    this.forServing = SavePart.isForServing(request.getMode());
+  }
+
+  static JobReport run(Host host, Peers peers, SaveRequest request, Job job) {
+    if (request.getSerializedSize() > MAX_METADATA_BYTES || request.getKeep() < 1) {
+      throw Refusal.invalid("a save keeps at least 1 checkpoint, and at most 1 MiB of metadata");
+    }
+    try {
+      return attempt(host, peers, request, job);
+    } catch (Refusal refusal) {
+      if (refusal.kind != ErrorKind.BUSY) {
+        throw refusal;
+      }
+      // A table was cleared or dropped on the way. The plan of a second try allows for that.
+      return attempt(host, peers, request, job);
+    }
+  }
+
+  private static JobReport attempt(Host host, Peers peers, SaveRequest request, Job job) {
+    var work = JobRequest.newBuilder().setSavePart(request.toBuilder().clearMetadata());
+    try (Parts parts = new Parts(peers, job, work, request.getTimeoutMillis())) {
+      return new ClusterSave(host, request, parts).save();
+    }
+  }
+
+  static void checkName(Path root) {
+    if (CheckpointDirectory.numberOf(root).isPresent()) {
+      throw new IllegalArgumentException(
+          root + " is named like one generation; save to the directory above it");
+    }
+  }
+
+  private JobReport save() {
+    checkName(directory.root());
+    Map<String, List<TableState>> tables = chosenTables();
+    Optional<Manifest> last = lastManifest();
+    if (request.getAutomatic() && isSaved(tables, last)) {
+      return JobReport.newBuilder().setSkipped(true).build();
+    }
+    if (tables.isEmpty() && !request.getAutomatic()) {
+      throw Refusal.invalid("the cluster has no tables to save");
+    }
+    var plan = JobPlan.newBuilder();
+    tables.forEach(
+        (name, states) -> {
+          plan.addTables(states.get(0).getUsage().getTable());
+          Optional<Manifest.Table> before = last.flatMap(manifest -> manifest.table(name));
+          before.ifPresent(saved -> checkSameSeries(saved, states.get(0)));
+          if (before.filter(saved -> canBuildOn(saved, states)).isPresent()) {
+            plan.addDeltas(name);
+          }
+        });
+    Generation generation = directory.begin(ThreadLocalRandom.current().nextLong() | 1);
+    plan.setGenerationNumber(generation.number()).setGenerationId(generation.id());
+    JobReport report = write(generation, plan.build(), last);
+    tidyUp(plan.build());
+    LOG.info(
+        "saved {} rows of {} in {}", report.getRows(), tables.keySet(), report.getCheckpoint());
+    return report;
+  }
+
+  private Map<String, List<TableState>> chosenTables() {
+    List<String> names = request.getTablesList();
+    List<JobReport> surveys = parts.advance(SavePart.SURVEYED, JobPlan.getDefaultInstance());
+    var tables = parts.wholeTables(surveys, name -> names.isEmpty() || names.contains(name));
+    for (String name : names) {
+      if (!tables.containsKey(name)) {
+        throw Refusal.invalid(
+            "no table is named '%s'; the cluster has %s"
+                .formatted(name, Parts.statesByName(surveys).keySet()));
+      }
+    }
+    return tables;
+  }
+
+  /** A save of all tables needs nothing from the last one, so damage there does not stop it. */
+  private Optional<Manifest> lastManifest() {
+    Optional<Long> newest = directory.newest();
+    try {
+      return newest.map(directory::read);
+    } catch (CheckpointException damaged) {
+      if (request.getTablesCount() > 0) {
+        throw damaged;
+      }
+      LOG.warn("saving in full, since {}", damaged.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  private boolean isSaved(Map<String, List<TableState>> tables, Optional<Manifest> last) {
+    List<Manifest.Table> saved = last.map(Manifest::tables).orElse(List.of());
+    return saved.size() == tables.size()
+        && saved.stream()
+            .allMatch(one -> parts.allHold(one, tables.getOrDefault(one.spec().name(), List.of())));
+  }
+
+  /** A save for serving leaves rows out, so it may not take the place of one that has them all. */
+  private void checkSameSeries(Manifest.Table saved, TableState state) {
+    boolean filtered = forServing && state.getUsage().getTable().getDefinition().hasCtr();
+    if (filtered != saved.forServing()) {
+      throw Refusal.invalid(
+          "%s holds table %s %s, so save it %s in another directory"
+              .formatted(
+                  request.getDirectory(),
+                  saved.spec().name(),
+                  filtered ? "whole" : "for serving",
+                  filtered ? "for serving" : "whole"));
+    }
+  }
+
+  private boolean canBuildOn(Manifest.Table saved, List<TableState> states) {
+    ToLongFunction<TableState> base =
+        saved.forServing() ? TableState::getServingBaseId : TableState::getBaseId;
+    if ((request.getMode() != Mode.DELTA && request.getMode() != Mode.SERVING_DELTA)
+        || !states.stream().allMatch(state -> base.applyAsLong(state) == saved.storedIn().id())) {
+      return false;
+    }
+    try {
+      directory.checkFiles(saved);
+      return directory.chainOf(saved).size() < MAX_CHAIN;
+    } catch (CheckpointException damaged) {
+      LOG.warn("saving table {} in full, since {}", saved.spec().name(), damaged.getMessage());
+      return false;
+    }
+  }
+
+  private JobReport write(Generation generation, JobPlan plan, Optional<Manifest> last) {
+    try {
+      List<Manifest.Table> tables = new ArrayList<>(carriedOver(plan, last));
+      parts.advance(SavePart.SEES_DIRECTORY, plan);
+      List<JobReport> written = parts.advance(SavePart.WRITTEN, plan);
+      Parts.statesByName(written)
+          .forEach(
+              (name, states) -> {
+                Optional<Generation> previous =
+                    last.filter(any -> plan.getDeltasList().contains(name))
+                        .flatMap(manifest -> manifest.table(name))
+                        .map(Manifest.Table::storedIn);
+                tables.add(entryFor(states, generation, previous));
+              });
+      List<Manifest.Part> files =
+          IntStream.range(0, written.size())
+              .mapToObj(rank -> partOf(rank, written.get(rank)))
+              .toList();
+      directory.commit(
+          new Manifest(
+              generation,
+              System.currentTimeMillis(),
+              metadata(last),
+              host.shards().map.founders(),
+              tables,
+              files));
+      return JobReport.newBuilder()
+          .setRows(written.stream().mapToLong(JobReport::getRows).sum())
+          .setDenseElements(written.stream().mapToLong(JobReport::getDenseElements).sum())
+          .setBytes(files.stream().mapToLong(Manifest.Part::bytes).sum())
+          .setCheckpoint(directory.pathOf(generation.number()).toString())
+          .addAllTables(Parts.statesByName(written).keySet())
+          .setDelta(plan.getDeltasCount() > 0)
+          .build();
+    } catch (RuntimeException failure) {
+      parts.close();
+      quietly(() -> directory.abandon(generation));
+      throw failure;
+    }
+  }
+
+  /** A save of some tables keeps the others that the directory has. */
+  private List<Manifest.Table> carriedOver(JobPlan plan, Optional<Manifest> last) {
+    if (request.getTablesCount() == 0 || last.isEmpty()) {
+      return List.of();
+    }
+    List<String> names =
+        plan.getTablesList().stream().map(t -> t.getDefinition().getName()).toList();
+    List<Manifest.Table> others =
+        last.get().tables().stream().filter(table -> !names.contains(table.spec().name())).toList();
+    others.forEach(directory::checkFiles);
+    return others;
+  }
+
+  private Map<String, String> metadata(Optional<Manifest> last) {
+    Map<String, String> metadata = new TreeMap<>();
+    if (request.getTablesCount() > 0) {
+      last.ifPresent(manifest -> metadata.putAll(manifest.metadata()));
+    }
+    metadata.putAll(request.getMetadataMap());
+    return metadata;
+  }
+
+  private Manifest.Table entryFor(
+      List<TableState> states, Generation generation, Optional<Generation> previous) {
+    TableUsage first = states.get(0).getUsage();
+    return new Manifest.Table(
+        SpecCodec.decode(first.getTable().getDefinition()),
+        first.getTable().getId(),
+        first.getTable().getUid(),
+        first.getLearningRate(),
+        states.stream().mapToLong(TableState::getClockMicros).max().orElseThrow(),
+        states.stream().mapToLong(state -> state.getUsage().getBytes()).sum(),
+        forServing && first.getTable().getDefinition().hasCtr(),
+        generation,
+        previous);
+  }
+
+  private Manifest.Part partOf(int rank, JobReport report) {
+    int[] shards = host.shards().map.shardsOf(rank);
+    return new Manifest.Part(
+        IntStream.range(0, shards.length)
+            .mapToObj(i -> new Manifest.Section(shards[i], report.getSectionBytes(i)))
+            .toList());
+  }
+
+  /** The checkpoint exists, so nothing from here on can fail the save. */
+  private void tidyUp(JobPlan plan) {
+    quietly(() -> parts.advance(SavePart.COMMITTED, plan));
+    quietly(() -> directory.prune(request.getKeep()));
+  }
+
+  private void quietly(Runnable step) {
+    try {
+      step.run();
+    } catch (Refusal | CheckpointException failure) {
+      LOG.warn("could not tidy up after a save to {}: {}", directory.root(), failure.getMessage());
+    }
+  }
+}

@@ -1,0 +1,27 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.JobReport;
+import io.ps4j.table.internal.MemoryBudget;
+import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
+import io.ps4j.table.internal.checkpoint.CheckpointException;
+import java.util.concurrent.locks.Lock;
+
+/**
+ * What a server's jobs work on.
+ *
+ * @param turn lets one save, load or sweep at a time work on the tables
+ */
+record Host(Shards shards, Tables tables, MemoryBudget budget, DataDirectory files, Lock turn) {
+  /** What this server tells rank 0 at the first stage of a job. */
+  JobReport survey() {
+    return JobReport.newBuilder()
+        .addAllStates(tables.all().stream().map(HostedTable::state).toList())
+        .build();
+  }
+
+  static CheckpointException notShared(CheckpointDirectory directory) {
+    return new CheckpointException(
+        directory.root()
+            + " is not the directory that server 0 sees; all servers must share it, as over NFS");
+  }
+}

@@ -1,0 +1,48 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.JobPlan;
+import io.ps4j.proto.v1.JobReport;
+import io.ps4j.proto.v1.LoadRequest;
+import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
+import io.ps4j.table.internal.checkpoint.Manifest;
+import java.nio.file.Files;
+
+/** One server's part in a load, stage by stage. */
+final class LoadPart {
+  static final int SURVEYED = 1;
+  static final int VERIFIED = 2;
+  static final int FENCED = 3;
+  static final int REPLACED = 4;
+  static final int OPENED = 5;
+
+  private LoadPart() {}
+
+  static JobReport run(Host host, LoadRequest request, Job job) {
+    return job.holding(host.turn(), () -> load(host, request, job));
+  }
+
+  private static JobReport load(Host host, LoadRequest request, Job job) {
+    var directory = CheckpointDirectory.around(host.files().resolve(request.getDirectory()));
+    JobPlan plan = job.finishStage(SURVEYED, host.survey());
+    host.shards().seal.check();
+    if (!Files.isDirectory(directory.pathOf(plan.getGenerationNumber()))) {
+      throw Host.notShared(directory);
+    }
+    Manifest manifest = directory.read(plan.getGenerationNumber());
+    if (manifest.generation().id() != plan.getGenerationId()) {
+      throw Host.notShared(directory);
+    }
+    JobReport nothing = JobReport.getDefaultInstance();
+    try (Loader loader = new Loader(host, directory, request.getFollow(), job)) {
+      loader.choose(manifest, plan.getTablesList());
+      loader.verify();
+      job.finishStage(VERIFIED, nothing);
+      loader.fence();
+      job.finishStage(FENCED, nothing);
+      loader.replace();
+      job.finishStage(REPLACED, nothing);
+      loader.open(0);
+    }
+    return host.survey();
+  }
+}

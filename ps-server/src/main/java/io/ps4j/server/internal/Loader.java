@@ -1,0 +1,269 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.proto.v1.TableInfo;
+import io.ps4j.server.internal.HostedTable.Access;
+import io.ps4j.table.DenseSpec;
+import io.ps4j.table.internal.MemoryBudget;
+import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
+import io.ps4j.table.internal.checkpoint.Manifest;
+import io.ps4j.table.internal.checkpoint.TableReader;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Brings this server's tables to what a checkpoint has. Closing it undoes what can be undone. */
+final class Loader implements AutoCloseable {
+  /*
+   * If the budget has room for both, the new tables are built beside the live ones, which reads the
+   * files once, and are swapped in. If not, a first reading verifies and counts, the live tables are
+   * freed, and a second reading builds. A follower that lacks only deltas applies them in place.
+   *
+   * No server opens its tables before all have replaced theirs. So one that is cut off before it
+   * has changed anything can open the old ones again, and any other leaves them unavailable.
+   */
+
+  private static final class Target {
+    final Manifest.Table saved;
+    final TableInfo info;
+
+    /** The saves to read, oldest first. */
+    List<Manifest> chain;
+
+    @Nullable HostedTable live;
+    @Nullable HostedTable built;
+    Access accessBefore = Access.OPEN;
+    boolean onlyDeltas;
+    boolean created;
+
+    Target(Manifest.Table saved, TableInfo info, List<Manifest> chain) {
+      this.saved = saved;
+      this.info = info;
+      this.chain = chain;
+    }
+
+    HostedTable live() {
+      return Objects.requireNonNull(live);
+    }
+  }
+
+  private final Host host;
+  private final CheckpointDirectory directory;
+  private final boolean follow;
+  private final ChainReader reader;
+  private final List<Target> targets = new ArrayList<>();
+  private boolean builtBeside;
+  private boolean replacing;
+  private boolean opened;
+
+  Loader(Host host, CheckpointDirectory directory, boolean follow, Job job) {
+    this.host = host;
+    this.directory = directory;
+    this.follow = follow;
+    this.reader = new ChainReader(directory, host.shards(), job);
+  }
+
+  /** Checks the specs against those of the live tables, and opens the files. */
+  void choose(Manifest manifest, List<TableInfo> tables) {
+    for (TableInfo info : tables) {
+      Manifest.Table saved = manifest.table(info.getDefinition().getName()).orElseThrow();
+      Target target = new Target(saved, info, directory.chainOf(saved));
+      targets.add(target);
+      host.tables().byName(saved.spec().name()).ifPresent(live -> match(target, live));
+      reader.add(saved.spec().name(), target.chain);
+    }
+  }
+
+  /** Checks checksums and capacity. The live tables keep their contents. */
+  void verify() {
+    List<Target> whole = wholeTargets();
+    builtBeside = hasRoomBeside(whole) && tryToBuild(whole);
+    checkCapacity(targets.stream().filter(target -> target.onlyDeltas || !builtBeside).toList());
+  }
+
+  /** Makes calls wait, though not a follower's lookups, and creates the tables that are missing. */
+  void fence() {
+    for (Target target : targets) {
+      if (target.live == null) {
+        // It only holds the name until its contents come, so the budget need not know of it.
+        HostedTable table = newTable(target, MemoryBudget.unbounded());
+        table.release();
+        table.setAccess(Access.LOADING);
+        host.tables().install(table);
+        target.live = table;
+        target.created = true;
+      } else if (!target.onlyDeltas) {
+        boolean serves = follow && builtBeside && target.accessBefore == Access.OPEN;
+        target.live.setAccess(serves ? Access.READ_ONLY : Access.LOADING);
+      }
+    }
+  }
+
+  void replace() {
+    replacing = true;
+    targets.forEach(target -> target.live().baseId = 0);
+    targets.forEach(target -> target.live().servingBaseId = 0);
+    Map<String, TableReader> fillers = new HashMap<>();
+    if (!builtBeside) {
+      wholeTargets().forEach(target -> target.live().release());
+    }
+    for (Target target : targets) {
+      if (target.onlyDeltas) {
+        fillers.put(target.saved.spec().name(), new TableFiller(target.live(), host, true));
+      } else if (!builtBeside) {
+        target.built = newTable(target, host.budget());
+        fillers.put(target.saved.spec().name(), new TableFiller(target.built, host, true));
+      }
+    }
+    reader.read(fillers, 1);
+    targets.forEach(this::finish);
+  }
+
+  /** Stamps the tables as having lost their latest changes, if the time is not 0. */
+  void open(long restoredAtMillis) {
+    for (Target target : targets) {
+      HostedTable table = target.live();
+      table.baseId = target.saved.storedIn().id();
+      table.restoredAtMillis = restoredAtMillis;
+      table.establish();
+      table.setAccess(Access.OPEN);
+    }
+    opened = true;
+  }
+
+  @Override
+  public void close() {
+    reader.close();
+    for (Target target : targets) {
+      discardBuilt(target);
+      if (target.live == null || opened) {
+        continue;
+      }
+      if (replacing) {
+        target.live.establish();
+        target.live.setAccess(Access.BROKEN);
+      } else if (target.created) {
+        host.tables().discard(target.live);
+      } else {
+        target.live.setAccess(target.accessBefore);
+      }
+    }
+  }
+
+  private void match(Target target, HostedTable live) {
+    if (!live.spec.equals(target.saved.spec())) {
+      throw Refusal.invalid(
+          "table %s exists as %s, but the checkpoint has %s; drop it to load that"
+              .formatted(live.spec.name(), live.spec, target.saved.spec()));
+    }
+    if (live.uid != target.info.getUid()) {
+      throw live.invalid("the servers have different tables of this name; drop it and load again");
+    }
+    target.live = live;
+    target.accessBefore = live.access();
+    List<Long> ids = target.chain.stream().map(save -> save.generation().id()).toList();
+    int held = ids.indexOf(live.baseId);
+    if (follow && held >= 0 && live.access() == Access.OPEN) {
+      live.setAccess(Access.READ_ONLY);
+      target.onlyDeltas = live.state().getUnchanged();
+      if (target.onlyDeltas) {
+        target.chain = target.chain.subList(held + 1, ids.size());
+      } else {
+        live.setAccess(Access.OPEN);
+      }
+    }
+  }
+
+  /** Running out halfway is harmless only if no table that is training needs the memory. */
+  private boolean hasRoomBeside(List<Target> whole) {
+    Shards shards = host.shards();
+    double share = (double) shards.owned.size() / shards.map.shardCount();
+    long dense = 0;
+    long sparse = 0;
+    for (Target target : whole) {
+      if (target.saved.spec() instanceof DenseSpec spec) {
+        dense += HostedTable.Dense.bytesFor(spec, shards);
+      } else {
+        sparse += (long) (1.25 * share * target.saved.memoryBytes());
+      }
+    }
+    long free = host.budget().rows().free();
+    return dense + (host.budget().used() == 0 ? 0 : sparse) <= free;
+  }
+
+  private boolean tryToBuild(List<Target> whole) {
+    Map<String, TableReader> fillers = new HashMap<>();
+    for (Target target : whole) {
+      target.built = newTable(target, host.budget());
+      fillers.put(target.saved.spec().name(), new TableFiller(target.built, host, false));
+    }
+    try {
+      reader.read(fillers, whole.size() == targets.size() ? 1 : 0.5);
+      return true;
+    } catch (Refusal refusal) {
+      if (refusal.kind != ErrorKind.FULL) {
+        throw refusal;
+      }
+      whole.forEach(Loader::discardBuilt);
+      return false;
+    }
+  }
+
+  private void checkCapacity(List<Target> unread) {
+    Map<String, Census> censuses = new HashMap<>();
+    long freed = 0;
+    for (Target target : unread) {
+      Census census = new Census(target.saved.spec(), host.shards());
+      if (target.onlyDeltas) {
+        census.startFrom(target.live());
+      }
+      censuses.put(target.saved.spec().name(), census);
+      freed += target.live == null ? 0 : target.live.usage().getBytes();
+    }
+    reader.read(Map.copyOf(censuses), 0.3);
+    long needed = censuses.values().stream().mapToLong(Census::bytes).sum();
+    long room = host.budget().rows().free() + freed;
+    if (needed > room) {
+      throw Budgets.noRoom("the checkpoint", needed, room, host.budget());
+    }
+  }
+
+  private void finish(Target target) {
+    HostedTable filled = target.built != null ? target.built : target.live();
+    filled.clock.holdAt(target.saved.clockMicros());
+    if (!follow) {
+      filled.clock.resume(); // a follower's rows expire when the deltas say so
+    }
+    if (filled instanceof HostedTable.Sparse sparse && target.chain.size() > 1) {
+      Upkeep.compact(host.shards(), sparse);
+    }
+    filled.forEachStore(
+        store -> {
+          store.setLearningRate(target.saved.learningRate());
+          store.markSaved();
+        });
+    if (target.built != null) {
+      target.live().swapWith(target.built);
+      discardBuilt(target);
+    }
+  }
+
+  private List<Target> wholeTargets() {
+    return targets.stream().filter(target -> !target.onlyDeltas).toList();
+  }
+
+  private HostedTable newTable(Target target, MemoryBudget budget) {
+    TableInfo info = target.info;
+    return HostedTable.of(target.saved.spec(), info.getId(), info.getUid(), host.shards(), budget);
+  }
+
+  private static void discardBuilt(Target target) {
+    if (target.built != null) {
+      target.built.release();
+      target.built = null;
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.JobReport;
+import io.ps4j.proto.v1.ShrinkRequest;
+import io.ps4j.table.internal.Ages;
+import io.ps4j.table.internal.SparseStore;
+import io.ps4j.table.internal.Sweep;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.DoubleConsumer;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Removes rows in bulk, by shrinking and by expiry, and gives their memory back. Thread-safe. */
+final class Upkeep {
+  private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+  private static final long SHORTEST_PERIOD_MILLIS = 200;
+  private static final long LONGEST_PERIOD_MILLIS = TimeUnit.HOURS.toMillis(1);
+
+  /** Lets a run of removals share one compaction. */
+  private static final long TIDY_DELAY_MILLIS = 200;
+
+  private final Host host;
+  private final ScheduledThreadPoolExecutor timer = Daemons.timer("ps4j-upkeep");
+  private final Set<HostedTable> awaitingCompaction = ConcurrentHashMap.newKeySet();
+
+  Upkeep(Host host) {
+    this.host = host;
+  }
+
+  /** Runs sweeps on every shard. It goes round them, so that no lock is held twice in a row. */
+  static void sweep(
+      Shards shards,
+      HostedTable.Sparse table,
+      Function<SparseStore, List<Sweep>> sweepsOf,
+      DoubleConsumer afterStep) {
+    Queue<Map.Entry<Shard, Sweep>> open = new ArrayDeque<>();
+    for (Shard shard : shards.owned) {
+      shard.access(
+          () -> sweepsOf.apply(table.store(shard)).forEach(one -> open.add(Map.entry(shard, one))));
+    }
+    int total = open.size();
+    for (var next = open.poll(); next != null; next = open.poll()) {
+      if (next.getKey().step(next.getValue())) {
+        open.add(next);
+      }
+      afterStep.accept(1 - (double) open.size() / total);
+    }
+  }
+
+  static void compact(Shards shards, HostedTable.Sparse table) {
+    sweep(shards, table, store -> store.contents().compaction(), any -> {});
+  }
+
+  /** Once begun it is not cancelled, since half a table would have aged. */
+  JobReport shrink(ShrinkRequest request, Job job) {
+    HostedTable.Sparse table =
+        Tables.asSparse(host.tables().byUid(request.getTableUid()).orElseThrow(Tables::gone));
+    if (!table.hasCtrRows() && !table.sparseSpec.keepsAges()) {
+      throw table.invalid("it keeps no ages, so it cannot shrink; create it with keepAges(true)");
+    }
+    int unseen = request.getUnseenShrinks();
+    if (unseen < 1 || unseen > Ages.MAX_SHRINKS) {
+      throw table.invalid(
+          "a shrink's threshold must be from 1 to %d, got %s"
+              .formatted(Ages.MAX_SHRINKS, Integer.toUnsignedString(unseen)));
+    }
+    return job.holding(
+        host.turn(),
+        () -> {
+          table.checkChangeable();
+          LongAdder removed = new LongAdder();
+          sweep(
+              host.shards(),
+              table,
+              store -> store.contents().shrink(unseen, removed),
+              job::setProgress);
+          compact(host.shards(), table);
+          return JobReport.newBuilder().setRows(removed.sum()).build();
+        });
+  }
+
+  /** Calls hide an expired row at once. This frees it, an eighth of its life later or so. */
+  void watch(HostedTable table) {
+    if (table instanceof HostedTable.Sparse sparse && sparse.sparseSpec.expireAfter().isPresent()) {
+      long eighth = sparse.sparseSpec.expireAfter().get().toMillis() / 8;
+      later(
+          Math.max(SHORTEST_PERIOD_MILLIS, Math.min(LONGEST_PERIOD_MILLIS, eighth)),
+          () -> {
+            if (table.access() != HostedTable.Access.DROPPED) {
+              watch(table);
+            }
+            if (table.access() == HostedTable.Access.OPEN && !table.clock.isHeld()) {
+              sweep(host.shards(), sparse, SparseStore::expiry, any -> {});
+              compact(host.shards(), sparse);
+            }
+          });
+    }
+  }
+
+  void compactSoon(HostedTable.Sparse table) {
+    if (awaitingCompaction.add(table)) {
+      later(
+          TIDY_DELAY_MILLIS,
+          () -> {
+            awaitingCompaction.remove(table);
+            compact(host.shards(), table);
+          });
+    }
+  }
+
+  void close() {
+    timer.shutdown();
+  }
+
+  private void later(long delayMillis, Runnable work) {
+    Future<?> unused = timer.schedule(() -> inTurn(work), delayMillis, TimeUnit.MILLISECONDS);
+  }
+
+  private void inTurn(Runnable work) {
+    host.turn().lock();
+    try {
+      if (!host.shards().seal.isHeld()) { // with the turn in hand, it means that we are stopping
+        work.run();
+      }
+    } catch (RuntimeException | OutOfMemoryError failure) {
+      LOG.error("could not free unused rows", failure);
+    } finally {
+      host.turn().unlock();
+    }
+  }
+}

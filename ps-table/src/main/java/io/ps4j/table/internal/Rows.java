@@ -1,0 +1,243 @@
+package io.ps4j.table.internal;
+
+import static io.ps4j.table.internal.KeyIndex.ABSENT;
+
+import io.ps4j.table.internal.KeyIndex.Entries;
+import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/** Rows by key, whatever their floats mean. Not thread-safe. */
+final class Rows {
+  /*
+   * A new row takes the lowest free number, so freed rows are used again, and compaction can give
+   * the last pages back. Whoever changes a row calls willChange first: that is all it takes for a
+   * running save to get the old contents, and for the next delta to get the new.
+   */
+
+  /** Acts on one row, and may remove it. */
+  interface Visitor {
+    void visit(long key, int row);
+  }
+
+  /** Eviction takes one in this many of the rows that it compares. */
+  private static final int EVICTED_SHARE = 32;
+
+  private static final int SWEPT_FLOATS = 1 << 19;
+
+  final int floats;
+  final RowPages pages;
+  private final MemoryBudget budget;
+  private final BitSet live = new BitSet();
+  private KeyIndex index = new KeyIndex();
+  private int size;
+  private int firstFree;
+  private long evictionPosition;
+  private boolean released;
+  private @Nullable RowHistory history;
+  private @Nullable RowCapture capture;
+
+  /** Keeps the loads of {@link #touch} from being optimised away. */
+  @SuppressWarnings("unused")
+  private int touched;
+
+  Rows(int floats, boolean hasAges, MemoryBudget budget, MemoryBudget.Account account) {
+    this.floats = floats;
+    this.pages = new RowPages(floats, hasAges, account);
+    this.budget = budget;
+  }
+
+  int size() {
+    return size;
+  }
+
+  boolean isLive(int row) {
+    return live.get(row);
+  }
+
+  int find(long key) {
+    return index.find(key);
+  }
+
+  void findAll(long[] keys, int from, int to, int[] rows) {
+    index.findAll(keys, from, to, rows);
+  }
+
+  /** Loads the start of each row into the cache. Java has no prefetch instruction. */
+  void touch(int[] rows, int from, int to, int wanted) {
+    touched = pages.touch(rows, from, to, Math.min(wanted, floats));
+  }
+
+  /** Spares an empty index the growing. */
+  void expect(int rows) {
+    if (size == 0) {
+      index = KeyIndex.withRoomFor(rows);
+      evictionPosition = 0;
+    }
+  }
+
+  /** Gives a key that is absent a row with any contents, or returns ABSENT for lack of memory. */
+  int add(long key, boolean overdraw) {
+    int row = size == live.length() ? size : live.nextClearBit(firstFree);
+    if (row == pages.capacity() && !pages.grow(overdraw)) {
+      return ABSENT;
+    }
+    index.add(key, row);
+    live.set(row);
+    firstFree = row + 1;
+    size++;
+    markChanged(row);
+    return row;
+  }
+
+  void willChange(long key, int row) {
+    if (capture != null) {
+      capture.preserve(key, row);
+    }
+    markChanged(row);
+  }
+
+  void markChanged(int row) {
+    if (history != null) {
+      history.changed.set(row);
+    }
+  }
+
+  void remove(long key, int row) {
+    willChange(key, row);
+    if (history != null && !history.recordRemoval(key, row)) {
+      forgetHistory();
+    }
+    index.remove(key);
+    free(row);
+    size--;
+  }
+
+  /**
+   * Hands {@code remover} the coldest of some thousand rows, but none used at {@code now}. Hashing
+   * makes those a fair sample of the table. False if no row can go.
+   */
+  boolean evictColdest(long now, Visitor remover) {
+    long start = evictionPosition;
+    do {
+      Entries sample = index.entriesFrom(evictionPosition, Integer.MAX_VALUE);
+      evictionPosition = sample.next();
+      long[] ages = new long[sample.count()];
+      Arrays.setAll(ages, i -> pages.age(sample.rows()[i]));
+      long[] sorted = ages.clone();
+      Arrays.sort(sorted);
+      if (ages.length > 0 && sorted[0] < now) {
+        int quota = ages.length / EVICTED_SHARE + 1;
+        long warmest = Math.min(sorted[quota - 1], now - 1);
+        // Rows of one batch share an age, so the quota may end among equals.
+        long equals = Arrays.stream(sorted, 0, quota).filter(age -> age == warmest).count();
+        for (int i = 0; i < ages.length; i++) {
+          if (ages[i] < warmest || (ages[i] == warmest && equals-- > 0)) {
+            remover.visit(sample.keys()[i], sample.rows()[i]);
+          }
+        }
+        return true;
+      }
+    } while (evictionPosition != start);
+    return false;
+  }
+
+  /** The next rows of a walk that starts at position 0. */
+  Entries entriesFrom(long position, int max) {
+    return index.entriesFrom(position, max);
+  }
+
+  /** As many as one step of a sweep should take. */
+  Entries stepFrom(long position) {
+    return index.entriesFrom(position, Math.max(1, SWEPT_FLOATS / Math.max(1, floats)));
+  }
+
+  /** Visits each row that is there from the first step to the last, once. */
+  Sweep sweep(Visitor visitor) {
+    return new Sweep() {
+      private long position;
+
+      @Override
+      public boolean step() {
+        if (released) {
+          return false;
+        }
+        Entries entries = stepFrom(position);
+        for (int i = 0; i < entries.count(); i++) {
+          visitor.visit(entries.keys()[i], entries.rows()[i]);
+        }
+        index.shrinkAt(position);
+        position = entries.next();
+        return position != 0;
+      }
+    };
+  }
+
+  /** True if an eighth of the memory could be given back. */
+  boolean wantsCompaction() {
+    return pages.bytesFor(size) < pages.bytes() - pages.bytes() / 8;
+  }
+
+  /** Moves the last rows into the gaps, and gives the emptied pages back to the budget. */
+  Sweep compaction() {
+    Sweep moves = sweep(this::moveDown);
+    return () -> {
+      boolean more = capture == null && moves.step(); // a capture knows rows by their numbers
+      if (!more && capture == null && !released) {
+        pages.trimTo(live.length());
+      }
+      return more;
+    };
+  }
+
+  /** Takes the rows as they are now for what the next delta builds on. */
+  void startHistory() {
+    forgetHistory();
+    history = new RowHistory(live, budget.removals());
+  }
+
+  @Nullable RowHistory history() {
+    return history;
+  }
+
+  BitSet copyOfLive() {
+    return (BitSet) live.clone();
+  }
+
+  void setCapture(@Nullable RowCapture running) {
+    capture = running;
+  }
+
+  /** Gives all memory back. Only a capture that is under way may go on reading. */
+  void release() {
+    released = true;
+    forgetHistory();
+    pages.release();
+  }
+
+  private void moveDown(long key, int row) {
+    if (row >= size) {
+      int gap = live.nextClearBit(firstFree);
+      pages.copy(row, gap);
+      index.move(key, gap);
+      live.set(gap);
+      firstFree = gap + 1;
+      if (history != null) {
+        history.move(row, gap);
+      }
+      free(row);
+    }
+  }
+
+  private void free(int row) {
+    live.clear(row);
+    firstFree = Math.min(firstFree, row);
+  }
+
+  private void forgetHistory() {
+    if (history != null) {
+      history.release();
+      history = null;
+    }
+  }
+}

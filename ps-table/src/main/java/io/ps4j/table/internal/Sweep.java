@@ -1,0 +1,7 @@
+package io.ps4j.table.internal;
+
+/** Long work on a store, in steps so short that calls hardly wait for the shard's lock. */
+public interface Sweep {
+  /** Takes one step, under the shard's lock. Returns false once there is no more to do. */
+  boolean step();
+}
