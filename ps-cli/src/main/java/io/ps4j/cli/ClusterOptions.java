@@ -8,7 +8,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** The options of the subcommands that talk to a running cluster. They read no launch variable. */
-final class ClusterOptions {
+public final class ClusterOptions {
   /** A person is waiting, and a refused connection means that the server is down. */
   private static final int RETRIES = 2;
 
@@ -28,10 +28,12 @@ final class ClusterOptions {
       description = "How long to wait for a server. Default: 3.")
   private double timeoutSeconds = 3;
 
+  /** Whether to print JSON. */
   @Option(names = "--json", description = "Print one JSON object.")
-  boolean json;
+  public boolean json;
 
-  PsClient connect() {
+  /** Connects, or fails within the timeout. */
+  public PsClient connect() {
     PsClient.Builder builder;
     try {
       Duration timeout = Duration.ofMillis((long) Math.ceil(timeoutSeconds * 1000));

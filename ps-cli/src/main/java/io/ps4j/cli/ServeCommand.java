@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -61,6 +62,8 @@ final class ServeCommand implements Callable<Integer> {
           "Allow listening beyond loopback. Anyone who can connect can then read and change the tables, and stop the server.")
   private boolean insecure;
 
+  @Mixin private StorageOptions storage;
+
   @Override
   public Integer call() throws InterruptedException {
     PsServer server;
@@ -71,7 +74,7 @@ final class ServeCommand implements Callable<Integer> {
     }
     Runtime.getRuntime().addShutdownHook(new Thread(server::close, "ps4j-shutdown"));
     server.awaitStop();
-    return ExitCode.OK;
+    return server.lastSaveFailed() ? ExitCode.SOFTWARE : ExitCode.OK;
   }
 
   private PsServer.Builder configure(LaunchVariables variables) {
@@ -84,6 +87,7 @@ final class ServeCommand implements Callable<Integer> {
         .ifPresent(builder::cluster);
     Optional.ofNullable(advertise).or(() -> podAddress(variables)).ifPresent(builder::advertise);
     Optional.ofNullable(shards).ifPresent(builder::shards);
+    storage.applyTo(builder);
     return builder;
   }
 
