@@ -63,8 +63,7 @@ final class OwnCheckpoints {
       var directory = new CheckpointDirectory(root);
       directory
           .newest()
-          .map(directory::read)
-          .ifPresentOrElse(manifest -> restore(directory, manifest, takeCalls), takeCalls);
+          .ifPresentOrElse(number -> restore(directory, number, takeCalls), takeCalls);
     } finally {
       host.turn().unlock();
     }
@@ -100,7 +99,18 @@ final class OwnCheckpoints {
     return false;
   }
 
-  private void restore(CheckpointDirectory directory, Manifest manifest, Runnable takeCalls) {
+  /** It never falls back by itself: the other servers, whose parts may be sound, would not. */
+  private void restore(CheckpointDirectory directory, long number, Runnable takeCalls) {
+    try {
+      load(directory, directory.read(number), takeCalls);
+    } catch (CheckpointException unusable) {
+      throw new CheckpointException(
+          "%s; to start without that checkpoint, move %s away and restart every server"
+              .formatted(unusable.getMessage(), directory.pathOf(number)));
+    }
+  }
+
+  private void load(CheckpointDirectory directory, Manifest manifest, Runnable takeCalls) {
     long number = manifest.generation().number();
     List<TableInfo> tables =
         ClusterLoad.plan(manifest, manifest.tables(), Map.of()).getTablesList();

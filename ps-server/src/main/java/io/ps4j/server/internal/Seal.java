@@ -1,18 +1,34 @@
 package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.ErrorKind;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Holds back every change, so that a last checkpoint has all that was acknowledged. */
 final class Seal {
+  /**
+   * Signals that are sent together do not arrive together, and once one server has gone, no other
+   * can save. So changes wait this much longer, in case this server is about to be stopped too.
+   */
+  private static final Duration LINGER = Duration.ofSeconds(3);
+
   private final AtomicInteger holders = new AtomicInteger();
+  private volatile boolean lingers;
+  private long releasedNanos;
 
   void hold() {
     holders.incrementAndGet();
   }
 
-  void release() {
+  synchronized void release() {
+    releasedNanos = System.nanoTime();
+    lingers = true;
     holders.decrementAndGet();
+  }
+
+  /** For work that shows all servers to be up again. */
+  synchronized void stopLingering() {
+    lingers = false;
   }
 
   boolean isHeld() {
@@ -20,8 +36,13 @@ final class Seal {
   }
 
   void check() {
-    if (isHeld()) {
+    if (isHeld() || (lingers && stillLingers())) {
       throw new Refusal(ErrorKind.BUSY, "a server is stopping, and the tables are being saved");
     }
+  }
+
+  private synchronized boolean stillLingers() {
+    lingers = lingers && System.nanoTime() - releasedNanos < LINGER.toNanos();
+    return lingers;
   }
 }
