@@ -2,6 +2,8 @@ package io.ps4j.cli;
 
 import io.ps4j.client.PsClient;
 import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -11,6 +13,9 @@ import picocli.CommandLine.Spec;
 public final class ClusterOptions {
   /** A person is waiting, and a refused connection means that the server is down. */
   private static final int RETRIES = 2;
+
+  private static final Duration BRIEF = Duration.ofSeconds(3);
+  private static final Duration PATIENT = Duration.ofSeconds(60);
 
   @Spec(Spec.Target.MIXEE)
   private CommandSpec spec;
@@ -25,19 +30,35 @@ public final class ClusterOptions {
   @Option(
       names = "--timeout",
       paramLabel = "SECONDS",
-      description = "How long to wait for a server. Default: 3.")
-  private double timeoutSeconds = 3;
+      description =
+          "How long to wait for a server's answer. Default: 3 for status and stop, else 60.")
+  private @Nullable Double timeoutSeconds;
 
   /** Whether to print JSON. */
   @Option(names = "--json", description = "Print one JSON object.")
   public boolean json;
 
-  /** Connects, or fails within the timeout. */
+  /** For a question that servers answer at once. */
   public PsClient connect() {
+    return connect(BRIEF);
+  }
+
+  /** For long work, which a server's pause must not end. A server that is down still shows soon. */
+  public PsClient connectPatiently() {
+    return connect(PATIENT);
+  }
+
+  private PsClient connect(Duration defaultTimeout) {
     PsClient.Builder builder;
     try {
-      Duration timeout = Duration.ofMillis((long) Math.ceil(timeoutSeconds * 1000));
-      builder = PsClient.builder(servers).timeout(timeout).connectTimeout(timeout).retries(RETRIES);
+      Optional<Duration> given =
+          Optional.ofNullable(timeoutSeconds)
+              .map(seconds -> Duration.ofMillis((long) Math.ceil(seconds * 1000)));
+      builder =
+          PsClient.builder(servers)
+              .timeout(given.orElse(defaultTimeout))
+              .connectTimeout(given.orElse(BRIEF))
+              .retries(RETRIES);
     } catch (IllegalArgumentException wrong) {
       throw new ParameterException(spec.commandLine(), wrong.getMessage(), wrong);
     }

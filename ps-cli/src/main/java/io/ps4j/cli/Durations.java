@@ -10,7 +10,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads lengths of time such as 500ms, 30s, 10m or 1h30m. A bare number is seconds. */
-final class Durations implements ITypeConverter<Duration> {
+public final class Durations implements ITypeConverter<Duration> {
   private static final String NUMBER = "\\d+(?:\\.\\d+)?|\\.\\d+";
   private static final Pattern PART = Pattern.compile("\\G(" + NUMBER + ") ?(ms|s|min|m|h|d)");
   private static final Map<String, Integer> MILLIS =

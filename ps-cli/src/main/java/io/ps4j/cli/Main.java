@@ -29,6 +29,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       TrainCommand.class,
       ServeCommand.class,
       StatusCommand.class,
+      SaveCommand.class,
+      LoadCommand.class,
       StopCommand.class,
       BenchCommand.class,
     })

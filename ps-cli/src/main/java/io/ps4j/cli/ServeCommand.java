@@ -6,6 +6,8 @@ import io.ps4j.server.PsServer;
 import io.ps4j.server.ShardLayout;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -18,9 +20,13 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "serve",
     description = "Run one server until it is stopped.",
-    footer =
-        "%nExample, for the first of two servers:%n  ps4j serve --listen 127.0.0.1:7070 --cluster 127.0.0.1:7070,127.0.0.1:7071")
+    footer = {
+      "%nExample, for the first of two servers:%n  ps4j serve --listen 127.0.0.1:7070 --cluster 127.0.0.1:7070,127.0.0.1:7071",
+      "One server that keeps its tables across restarts:%n  ps4j serve --memory 8g --checkpoint-dir live --checkpoint-every 10m"
+    })
 final class ServeCommand implements Callable<Integer> {
+  private static final int START_WAIT_SECONDS = 2;
+
   @Spec private CommandSpec spec;
 
   @Option(
@@ -66,15 +72,30 @@ final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
+    // The hook comes first, since a server takes calls a moment before start() returns.
+    var started = new CompletableFuture<Optional<PsServer>>();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(started), "ps4j-shutdown"));
     PsServer server;
     try {
       server = configure(new LaunchVariables(System.getenv())).start();
+      started.complete(Optional.of(server));
     } catch (IllegalArgumentException wrong) {
       throw new ParameterException(spec.commandLine(), wrong.getMessage(), wrong);
+    } finally {
+      started.complete(Optional.empty());
     }
-    Runtime.getRuntime().addShutdownHook(new Thread(server::close, "ps4j-shutdown"));
     server.awaitStop();
     return server.lastSaveFailed() ? ExitCode.SOFTWARE : ExitCode.OK;
+  }
+
+  /** A server that is still restoring has nothing to save, and is not waited for. */
+  private static void stop(CompletableFuture<Optional<PsServer>> started) {
+    Optional<PsServer> server =
+        started.completeOnTimeout(Optional.empty(), START_WAIT_SECONDS, TimeUnit.SECONDS).join();
+    server.ifPresent(PsServer::close);
+    if (server.filter(PsServer::lastSaveFailed).isPresent()) {
+      Runtime.getRuntime().halt(ExitCode.SOFTWARE); // in place of the signal's own status
+    }
   }
 
   private PsServer.Builder configure(LaunchVariables variables) {

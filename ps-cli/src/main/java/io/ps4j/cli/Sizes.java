@@ -8,14 +8,15 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads and writes numbers of bytes. As in the JVM's flags, every unit is a power of 1,024. */
-final class Sizes implements ITypeConverter<Long> {
+public final class Sizes implements ITypeConverter<Long> {
   /** bin/ps4j reads the same forms, to size the heap. */
   private static final Pattern FORM =
       Pattern.compile("(\\d+(?:\\.\\d+)?|\\.\\d+) ?(?:([KMGT])I?)?B?", Pattern.CASE_INSENSITIVE);
 
   private static final String UNITS = "KMGT";
 
-  static String describe(long bytes) {
+  /** Such as "1.5 GiB". */
+  public static String describe(long bytes) {
     int unit = Math.min(4, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
     return unit == 0
         ? bytes + " B"

@@ -11,8 +11,11 @@ import io.ps4j.table.DenseSpec;
 import io.ps4j.table.SparseSpec;
 import java.io.PrintWriter;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -67,28 +70,52 @@ final class StatusCommand implements Callable<Integer> {
             "up",
             server.shards(),
             "%,d".formatted(server.rows()),
-            size(server.tableBytes()),
-            size(server.heapUsedBytes()) + " of " + size(server.heapMaxBytes()),
+            Sizes.describe(server.tableBytes()) + " of " + Sizes.describe(server.budgetBytes()),
+            Sizes.describe(server.heapUsedBytes()) + " of " + Sizes.describe(server.heapMaxBytes()),
             server.kernels(),
             clock(server.uptime()));
       }
     }
     out.println(servers);
-    var tables = new TextTable("ID>", "TABLE", "SHAPE", "OPTIMIZER", "RATE>", "ROWS>", "MEMORY>");
-    for (TableStats table : status.tables()) {
-      String optimizer = table.spec().optimizer().name();
-      tables.add(
-          table.id(),
-          table.spec().name(),
-          table.spec() instanceof SparseSpec sparse ? "sparse, dim " + sparse.dim() : "dense",
-          optimizer,
-          optimizer.equals("sum") ? "" : table.learningRate(),
-          "%,d".formatted(table.rows()),
-          size(table.bytes()));
-    }
     out.println();
-    out.println(status.tables().isEmpty() ? "no tables" : tables);
+    out.println(status.tables().isEmpty() ? "no tables" : toText(status.tables()));
     status.warnings().forEach(warning -> out.println("warning: " + warning));
+  }
+
+  private static TextTable toText(List<TableStats> tables) {
+    Map<String, Function<TableStats, Object>> columns = new LinkedHashMap<>();
+    columns.put("ID>", TableStats::id);
+    columns.put("TABLE", table -> table.spec().name());
+    columns.put(
+        "SHAPE",
+        table ->
+            table.spec() instanceof SparseSpec sparse ? "sparse, dim " + sparse.dim() : "dense");
+    columns.put("OPTIMIZER", StatusCommand::optimizer);
+    columns.put("RATE>", table -> optimizer(table).equals("sum") ? "" : table.learningRate());
+    columns.put("ROWS>", table -> "%,d".formatted(table.rows()));
+    if (tables.stream().anyMatch(table -> table.embeddings() > 0)) {
+      columns.put("EMBEDDINGS>", table -> countIfAny(table.embeddings()));
+    }
+    if (tables.stream().anyMatch(table -> table.awaitingAdmission() > 0)) {
+      columns.put("AWAITING ADMISSION>", table -> countIfAny(table.awaitingAdmission()));
+    }
+    columns.put("MEMORY>", table -> Sizes.describe(table.bytes()));
+    var text = new TextTable(columns.keySet().toArray(String[]::new));
+    for (TableStats table : tables) {
+      text.add(columns.values().stream().map(cell -> cell.apply(table)).toArray());
+    }
+    return text;
+  }
+
+  /** CTR rows have rules of their own in place of the spec's optimizer. */
+  private static String optimizer(TableStats table) {
+    return table.spec() instanceof SparseSpec sparse && sparse.ctr().isPresent()
+        ? "ctr"
+        : table.spec().optimizer().name();
+  }
+
+  private static String countIfAny(long count) {
+    return count == 0 ? "" : "%,d".formatted(count);
   }
 
   private static ObjectNode toJson(ClusterStatus status) {
@@ -108,6 +135,7 @@ final class StatusCommand implements Callable<Integer> {
               () ->
                   node.put("rows", server.rows())
                       .put("tableBytes", server.tableBytes())
+                      .put("budgetBytes", server.budgetBytes())
                       .put("heapUsedBytes", server.heapUsedBytes())
                       .put("heapMaxBytes", server.heapMaxBytes())
                       .put("uptimeSeconds", server.uptime().toSeconds())
@@ -121,20 +149,14 @@ final class StatusCommand implements Callable<Integer> {
       } else {
         node.put("kind", "dense").put("length", ((DenseSpec) table.spec()).length());
       }
-      node.put("optimizer", table.spec().optimizer().name())
-          .put("learningRate", table.learningRate());
+      node.put("optimizer", optimizer(table)).put("learningRate", table.learningRate());
       node.put("rows", table.rows()).put("bytes", table.bytes());
+      node.put("embeddings", table.embeddings())
+          .put("awaitingAdmission", table.awaitingAdmission());
       table.rowsByServer().forEach(node.putArray("rowsByServer")::add);
     }
     status.warnings().forEach(root.putArray("warnings")::add);
     return root;
-  }
-
-  private static String size(long bytes) {
-    int unit = Math.min(4, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
-    return unit == 0
-        ? bytes + " B"
-        : "%.1f %ciB".formatted(bytes / Math.pow(1024, unit), "KMGT".charAt(unit - 1));
   }
 
   private static String clock(Duration time) {
