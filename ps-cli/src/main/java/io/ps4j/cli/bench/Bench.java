@@ -4,6 +4,7 @@ import io.ps4j.client.PsClient;
 import io.ps4j.client.ServerStatus;
 import io.ps4j.client.Transport;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -15,9 +16,12 @@ import org.jspecify.annotations.Nullable;
 final class Bench {
   private final Settings settings;
   private final Set<Workload> workloads;
+  private final Path checkpointDirectory;
   private final Consumer<String> log;
 
-  Bench(Settings settings, Set<Workload> workloads, Consumer<String> log) {
+  Bench(
+      Settings settings, Set<Workload> workloads, Path checkpointDirectory, Consumer<String> log) {
+    this.checkpointDirectory = checkpointDirectory;
     this.settings = settings;
     this.workloads = workloads;
     this.log = log;
@@ -46,12 +50,16 @@ final class Bench {
       log.accept("memory: filling a fresh server with %,d rows".formatted(settings.memoryRows()));
       footprint = Footprint.measure(settings, log);
     }
-    return new Results(Machine.current(), servers, settings, comparisons, footprint);
+    CheckpointFigures checkpoint =
+        workloads.contains(Workload.CHECKPOINT)
+            ? CheckpointBench.measure(settings, checkpointDirectory, log)
+            : null;
+    return new Results(Machine.current(), servers, settings, comparisons, footprint, checkpoint);
   }
 
   private List<Comparison> time(PsClient ps, ScratchTables tables, Rounds rounds)
       throws IOException {
-    List<Workload> timed = workloads.stream().filter(each -> each != Workload.MEMORY).toList();
+    List<Workload> timed = workloads.stream().filter(each -> !each.needsFreshServers()).toList();
     List<Comparison> comparisons = new ArrayList<>();
     SparseLoad sparse = null;
     for (Workload workload : timed) {

@@ -1,8 +1,12 @@
 package io.ps4j.cli.bench;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.ps4j.client.PsClient;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -19,7 +23,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "bench",
     description =
-        "Measure a server in another JVM over TCP, by turns with a bare socket that moves the same bytes. The defaults take about three minutes.",
+        "Measure a server in another JVM over TCP, by turns with a bare socket that moves the same bytes. The defaults take about six minutes.",
     footer = {
       "%nWorkloads:",
       "  pull, push, step                 sparse calls with Adagrad; a step is a pull, then a push",
@@ -28,6 +32,7 @@ import picocli.CommandLine.Spec;
       "  dense-pull-64m, dense-push-64m   64 MiB",
       "  latency                          p50 and p99 of a one-key pull",
       "  memory                           bytes a row on a fresh server; not with --servers",
+      "  checkpoint                       save, load, and calls during saves; not with --servers",
       "%nExample:%n  ps4j bench --workloads pull,push --dim 64 --json"
     })
 public final class BenchCommand implements Callable<Integer> {
@@ -60,7 +65,14 @@ public final class BenchCommand implements Callable<Integer> {
       names = "--warmup",
       paramLabel = "SECONDS",
       description = "How long a workload runs before its rounds. Default: 3.")
-  private double warmupSeconds = 3;
+  private @Nullable Double warmupSeconds;
+
+  @Option(
+      names = "--first-warmup",
+      paramLabel = "SECONDS",
+      description =
+          "The same for the first workload of each kind, whose code is not compiled yet. Default: 15, or --warmup if that is given.")
+  private @Nullable Double firstWarmupSeconds;
 
   @Option(
       names = "--rows",
@@ -79,6 +91,19 @@ public final class BenchCommand implements Callable<Integer> {
       paramLabel = "N",
       description = "Rows for the memory workload. Default: 5000000.")
   private int memoryRows = 5_000_000;
+
+  @Option(
+      names = "--checkpoint-rows",
+      paramLabel = "N",
+      description = "Rows for the checkpoint workload. Default: 5000000.")
+  private int checkpointRows = 5_000_000;
+
+  @Option(
+      names = "--checkpoint-dir",
+      paramLabel = "DIR",
+      description =
+          "Where that workload makes its temporary directory, which needs room for two checkpoints. Default: the system's place for temporary files.")
+  private Path checkpointDirectory = Path.of(System.getProperty("java.io.tmpdir"));
 
   @Option(names = "--json", description = "Print one JSON object, with every round's figures.")
   private boolean json;
@@ -109,10 +134,28 @@ public final class BenchCommand implements Callable<Integer> {
       if (servers != null) {
         PsClient.builder(servers); // checks the list
       }
-      var settings = new Settings(rounds, seconds, warmupSeconds, rows, dim, keys, memoryRows);
-      return new Bench(settings, chosenWorkloads(), spec.commandLine().getErr()::println);
+      double warmup = requireNonNullElse(warmupSeconds, 3.0);
+      double firstWarmup =
+          requireNonNullElse(firstWarmupSeconds, requireNonNullElse(warmupSeconds, 15.0));
+      var settings =
+          new Settings(
+              rounds, seconds, warmup, firstWarmup, rows, dim, keys, memoryRows, checkpointRows);
+      Set<Workload> chosen = chosenWorkloads();
+      if (chosen.contains(Workload.CHECKPOINT)) {
+        checkCheckpointOptions(settings);
+      }
+      return new Bench(settings, chosen, checkpointDirectory, spec.commandLine().getErr()::println);
     } catch (IllegalArgumentException wrong) {
       throw new ParameterException(spec.commandLine(), wrong.getMessage(), wrong);
+    }
+  }
+
+  /** Now, rather than after minutes of other workloads. */
+  private void checkCheckpointOptions(Settings settings) {
+    settings.forCheckpoints();
+    if (!Files.isDirectory(checkpointDirectory) || !Files.isWritable(checkpointDirectory)) {
+      throw new IllegalArgumentException(
+          "--checkpoint-dir must be a directory that can be written, got " + checkpointDirectory);
     }
   }
 
@@ -121,9 +164,15 @@ public final class BenchCommand implements Callable<Integer> {
     if (workloads != null) {
       chosen.retainAll(workloads.stream().map(Workload::named).toList());
     }
-    if (servers != null && chosen.remove(Workload.MEMORY) && workloads != null) {
-      throw new IllegalArgumentException(
-          "the memory workload needs a fresh server of its own, so it cannot run with --servers");
+    for (Workload workload : Workload.values()) {
+      if (servers != null
+          && workload.needsFreshServers()
+          && chosen.remove(workload)
+          && workloads != null) {
+        throw new IllegalArgumentException(
+            "the %s workload needs a fresh server of its own, so it cannot run with --servers"
+                .formatted(workload));
+      }
     }
     if (chosen.isEmpty()) {
       throw new IllegalArgumentException("--workloads names no workload");

@@ -1,8 +1,11 @@
 package io.ps4j.cli.bench;
 
+import io.ps4j.client.PsClient;
+import io.ps4j.client.Transport;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.util.List;
+import java.util.OptionalDouble;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -40,6 +43,26 @@ record Child(Process process, String address) {
     return process.info().arguments().map(List::of).orElse(List.of()).stream()
         .filter(Machine::isTuningFlag)
         .toList();
+  }
+
+  PsClient connect() {
+    return PsClient.builder(address).transport(Transport.TCP).build();
+  }
+
+  /** Empty without /proc. */
+  OptionalDouble residentBytes() {
+    return statusBytes("VmRSS");
+  }
+
+  /** The most since it started. Empty without /proc. */
+  OptionalDouble peakResidentBytes() {
+    return statusBytes("VmHWM");
+  }
+
+  private OptionalDouble statusBytes(String field) {
+    return Machine.procField(process.pid() + "/status", field).stream()
+        .mapToDouble(size -> 1024.0 * Long.parseLong(size.replace("kB", "").strip()))
+        .findFirst();
   }
 
   private static void read(

@@ -1,14 +1,18 @@
 package io.ps4j.cli.bench;
 
 import io.ps4j.cli.Main;
+import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Starts the other JVMs of a run, and ends them with it. */
 final class Children implements AutoCloseable {
@@ -24,7 +28,7 @@ final class Children implements AutoCloseable {
   }
 
   /** A fresh server, through the launcher if there is one, so that it has a real server's flags. */
-  Child startServer() throws IOException {
+  Child startServer(String... options) throws IOException {
     String launcher = System.getProperty("ps4j.launcher");
     List<String> command =
         new ArrayList<>(
@@ -37,12 +41,30 @@ final class Children implements AutoCloseable {
                     CLASS_PATH,
                     Main.class.getName()));
     command.addAll(List.of("serve", "--listen", "127.0.0.1:0"));
+    command.addAll(List.of(options));
     return Child.await("server", start(command), log);
   }
 
   Child startEchoPeer() throws IOException {
     List<String> command = List.of(tool("java"), "-cp", CLASS_PATH, EchoPeer.class.getName());
     return Child.await("echo peer", start(command), log);
+  }
+
+  /** Runs a class of ours to its end in a JVM with these flags, and returns what it printed. */
+  String runJava(List<String> flags, Class<?> main, String argument) throws IOException {
+    List<String> command =
+        new ArrayList<>(List.of(tool("java"), "-XX:+IgnoreUnrecognizedVMOptions"));
+    command.addAll(flags);
+    command.addAll(List.of("-cp", CLASS_PATH, main.getName(), argument));
+    try (BufferedReader lines = start(command).inputReader()) {
+      return lines.lines().collect(Collectors.joining(System.lineSeparator()));
+    }
+  }
+
+  /** A new directory, which is removed once the children that start after it have ended. */
+  Path makeDirectory(Path parent) throws IOException {
+    return cleanup.make(
+        () -> Files.createTempDirectory(parent, "ps4j-bench-").toAbsolutePath(), this::remove);
   }
 
   /** Has the child's JVM do a full collection. False if this JDK has no jcmd, or jcmd fails. */
@@ -70,6 +92,14 @@ final class Children implements AutoCloseable {
       environment.put("PS4J_JAR", CLASS_PATH); // the launcher must not build in the middle of a run
     }
     return cleanup.make(builder::start, Children::end);
+  }
+
+  private void remove(Path directory) {
+    try {
+      PlainFiles.delete(directory);
+    } catch (IOException | UncheckedIOException failure) {
+      log.accept("warning: could not remove " + directory + ": " + failure.getMessage());
+    }
   }
 
   /** By force, since a child holds nothing worth saving. */

@@ -2,7 +2,6 @@ package io.ps4j.cli.bench;
 
 import io.ps4j.client.PsClient;
 import io.ps4j.client.SparseTable;
-import io.ps4j.client.Transport;
 import java.io.IOException;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
@@ -23,18 +22,18 @@ record Footprint(OptionalDouble resident, OptionalDouble liveHeap, int payload) 
     OptionalDouble emptyHeap;
     try (var children = new Children(log)) {
       Child server = children.startServer();
-      try (PsClient ps = connect(server)) {
+      try (PsClient ps = server.connect()) {
         SparseLoad.createTable(ps, "bench", settings.dim());
         emptyHeap = liveHeapBytes(children, server, ps);
       }
     }
     try (var children = new Children(log)) {
       Child server = children.startServer();
-      try (PsClient ps = connect(server)) {
+      try (PsClient ps = server.connect()) {
         SparseTable table = SparseLoad.createTable(ps, "bench", settings.dim());
-        OptionalDouble emptyResident = residentBytes(server);
+        OptionalDouble emptyResident = server.residentBytes();
         fill(table, settings);
-        OptionalDouble resident = residentBytes(server);
+        OptionalDouble resident = server.residentBytes();
         OptionalDouble heap = liveHeapBytes(children, server, ps);
         return new Footprint(
             perRow(emptyResident, resident, settings.memoryRows()),
@@ -42,10 +41,6 @@ record Footprint(OptionalDouble resident, OptionalDouble liveHeap, int payload) 
             Long.BYTES + 2 * settings.dim() * Float.BYTES);
       }
     }
-  }
-
-  private static PsClient connect(Child server) {
-    return PsClient.builder(server.address()).transport(Transport.TCP).build();
   }
 
   /** By pushing, so that every row has its optimizer state. */
@@ -56,12 +51,6 @@ record Footprint(OptionalDouble resident, OptionalDouble liveHeap, int payload) 
       table.push(Batches.keysOf(IntStream.range(from, to).toArray()), to - from, gradients);
     }
     SparseLoad.checkRowCount(table, settings.memoryRows());
-  }
-
-  private static OptionalDouble residentBytes(Child server) {
-    return Machine.procField(server.process().pid() + "/status", "VmRSS").stream()
-        .mapToDouble(size -> 1024.0 * Long.parseLong(size.replace("kB", "").strip()))
-        .findFirst();
   }
 
   private static OptionalDouble liveHeapBytes(Children children, Child server, PsClient ps)

@@ -17,11 +17,7 @@ final class JsonReport {
     root.set("settings", mapper.valueToTree(results.settings()));
     ArrayNode workloads = root.putArray("workloads");
     for (Comparison comparison : results.comparisons()) {
-      ObjectNode node = workloads.addObject();
-      node.put("name", comparison.name()).put("unit", comparison.unit());
-      putSeries(node.putObject("ps4j"), comparison.ps4j());
-      putSeries(node.putObject("bareSocket"), comparison.floor());
-      putSeries(node.putObject("ratio"), comparison.ratio());
+      putComparison(workloads.addObject(), comparison, "bareSocket");
     }
     Footprint footprint = results.footprint();
     if (footprint != null) {
@@ -30,7 +26,35 @@ final class JsonReport {
       putOrNull(node, "liveHeap", footprint.liveHeap());
       node.put("payload", footprint.payload());
     }
+    CheckpointFigures checkpoint = results.checkpoint();
+    if (checkpoint != null) {
+      putCheckpoint(root.putObject("checkpoint"), checkpoint);
+    }
     return root;
+  }
+
+  private static void putCheckpoint(ObjectNode root, CheckpointFigures checkpoint) {
+    root.put("bytes", checkpoint.bytes()).put("fileSystem", checkpoint.fileSystem());
+    ArrayNode figures = root.putArray("figures");
+    for (CheckpointFigures.Line line : checkpoint.lines()) {
+      ObjectNode node = figures.addObject();
+      putComparison(node, line.comparison(), "baseline");
+      node.put("against", line.against());
+    }
+    putSeries(root.putObject("saveSeconds"), checkpoint.saveSeconds());
+    putSeries(root.putObject("loadSeconds"), checkpoint.loadSeconds());
+    root.put("longestWaitMillis", checkpoint.longestWaitMillis());
+    ObjectNode peaks = root.putObject("peakResidentBytes");
+    putOrNull(peaks, "beforeSaves", checkpoint.peakResidentBytes().beforeSaves());
+    putOrNull(peaks, "afterSaves", checkpoint.peakResidentBytes().afterSaves());
+    putOrNull(peaks, "loading", checkpoint.peakResidentBytes().loading());
+  }
+
+  private static void putComparison(ObjectNode node, Comparison comparison, String floorName) {
+    node.put("name", comparison.name()).put("unit", comparison.unit());
+    putSeries(node.putObject("ps4j"), comparison.ps4j());
+    putSeries(node.putObject(floorName), comparison.floor());
+    putSeries(node.putObject("ratio"), comparison.ratio());
   }
 
   private static void putSeries(ObjectNode node, Series series) {

@@ -9,7 +9,8 @@ record Results(
     Servers servers,
     Settings settings,
     List<Comparison> comparisons,
-    @Nullable Footprint footprint) {
+    @Nullable Footprint footprint,
+    @Nullable CheckpointFigures checkpoint) {
 
   /** The servers that were measured. Their flags are known only if this run started them. */
   record Servers(boolean startedHere, int count, String kernels, List<String> flags) {}

@@ -27,6 +27,7 @@ final class Rounds {
 
   private final Settings settings;
   private final Child peer;
+  private final List<Workload> warmed = new ArrayList<>();
 
   Rounds(Settings settings, Child peer) {
     this.settings = settings;
@@ -44,7 +45,9 @@ final class Rounds {
         new BareSocket(peerAddress(), workload.calls, inFlight, keys * Long.BYTES, floatBytes)) {
       Round ps4j = round(workload, target, workload.inFlight, workload.denseBytes);
       Round floor = withDeadline(round(workload, socket, inFlight, floatBytes));
-      ps4j.run(settings.warmupSeconds());
+      boolean isFirst = warmed.stream().noneMatch(workload::isLike);
+      ps4j.run(isFirst ? settings.firstWarmupSeconds() : settings.warmupSeconds());
+      warmed.add(workload);
       floor.run(Math.min(settings.warmupSeconds(), FLOOR_WARMUP_SECONDS));
       for (int round = 0; round < settings.rounds(); round++) {
         ours.add(ps4j.run(settings.seconds()));
@@ -112,6 +115,6 @@ final class Rounds {
   }
 
   private static Series series(List<double[]> rounds, int figure) {
-    return new Series(rounds.stream().map(figures -> figures[figure]).toList());
+    return Series.of(rounds, figures -> figures[figure]);
   }
 }

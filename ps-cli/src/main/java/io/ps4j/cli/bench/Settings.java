@@ -4,7 +4,15 @@ import io.ps4j.table.SparseSpec;
 
 /** The sizes and durations of a run. A value out of range is refused by its option's name. */
 record Settings(
-    int rounds, double seconds, double warmupSeconds, int rows, int dim, int keys, int memoryRows) {
+    int rounds,
+    double seconds,
+    double warmupSeconds,
+    double firstWarmupSeconds,
+    int rows,
+    int dim,
+    int keys,
+    int memoryRows,
+    int checkpointRows) {
   private static final int MAX_ROWS = 1_000_000_000;
   private static final int MAX_SECONDS = 600;
 
@@ -18,6 +26,14 @@ record Settings(
         warmupSeconds >= 0 && warmupSeconds <= MAX_SECONDS,
         "--warmup must be from 0 to " + MAX_SECONDS,
         warmupSeconds);
+    require(
+        firstWarmupSeconds >= 0 && firstWarmupSeconds <= MAX_SECONDS,
+        "--first-warmup must be from 0 to " + MAX_SECONDS,
+        firstWarmupSeconds);
+    require(
+        checkpointRows >= 1 && checkpointRows <= MAX_ROWS,
+        "--checkpoint-rows must be from 1 to " + MAX_ROWS,
+        checkpointRows);
     require(rows >= 1 && rows <= MAX_ROWS, "--rows must be from 1 to " + MAX_ROWS, rows);
     require(
         memoryRows >= 1 && memoryRows <= MAX_ROWS,
@@ -40,9 +56,27 @@ record Settings(
     long heapBytes = Batches.bytes(keys) + (long) rows * Integer.BYTES + 10 * callBytes;
     if (heapBytes > Runtime.getRuntime().maxMemory() * 3 / 4) {
       throw new IllegalArgumentException(
-          "these --rows and --keys need a heap of %d MiB; lower them, or set -Xmx in JAVA_OPTS"
+          "so many rows and keys need a heap of %d MiB; lower them, or set -Xmx in JAVA_OPTS"
               .formatted(heapBytes * 4 / 3 / (1 << 20) + 1));
     }
+  }
+
+  /** The same, with the checkpoint workload's table as the one that is called. */
+  Settings forCheckpoints() {
+    require(
+        keys <= checkpointRows,
+        "--keys must be at most --checkpoint-rows (" + checkpointRows + ")",
+        keys);
+    return new Settings(
+        rounds,
+        seconds,
+        warmupSeconds,
+        firstWarmupSeconds,
+        checkpointRows,
+        dim,
+        keys,
+        memoryRows,
+        checkpointRows);
   }
 
   private static void require(boolean holds, String rule, Object given) {

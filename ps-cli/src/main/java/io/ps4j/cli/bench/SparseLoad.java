@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 /** A full sparse table, and the timed calls on it. */
 final class SparseLoad {
   private static final int SWEEP_FLOATS = 1 << 18;
+  private static final int SAMPLE_BATCHES = 16;
 
   private final SparseTable table;
   private final Settings settings;
@@ -44,6 +45,19 @@ final class SparseLoad {
   /** The calls of a workload. Check them before making those of another. */
   Target.Checked calls(Workload workload) {
     return workload.kind == Workload.Kind.LATENCY ? new OneKeyPulls() : new BatchCalls(workload);
+  }
+
+  /** Checks a loaded copy by its row count and a sample. Pushes once to both tables. */
+  void checkCopy(SparseTable copy) {
+    checkRowCount(copy, settings.rows());
+    // The size of a step shows whether the optimizer's state came along.
+    float[] gradients = SparseModel.gradients(settings.keys(), settings.dim());
+    table.push(batches.keys(0), gradients);
+    copy.push(batches.keys(0), gradients);
+    model.pushed(batches.rows(0), 1);
+    for (int batch = 0; batch < SAMPLE_BATCHES; batch++) {
+      model.check(batches.rows(batch), copy.lookup(batches.keys(batch)), 0);
+    }
   }
 
   private void sweep(Consumer<int[]> action) {

@@ -58,6 +58,10 @@ final class Stopwatch {
     return Arrays.copyOf(trips, count);
   }
 
+  static double secondsSince(long startNanos) {
+    return (System.nanoTime() - startNanos) / 1e9;
+  }
+
   /** The least value that this percentage of the sorted values does not exceed. */
   static long percentile(long[] sorted, int percent) {
     return sorted[(int) (((long) sorted.length * percent + 99) / 100) - 1];

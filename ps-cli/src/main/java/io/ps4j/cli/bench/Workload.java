@@ -18,7 +18,8 @@ enum Workload {
   DENSE_PULL_64M(Kind.DENSE, 1, 64, Call.PULL),
   DENSE_PUSH_64M(Kind.DENSE, 1, 64, Call.PUSH),
   LATENCY(Kind.LATENCY, 1, 0, Call.PULL),
-  MEMORY(Kind.MEMORY, 1, 0, Call.PUSH);
+  MEMORY(Kind.MEMORY, 1, 0, Call.PUSH),
+  CHECKPOINT(Kind.CHECKPOINT, 1, 0);
 
   /** What a workload counts. */
   enum Kind {
@@ -26,7 +27,8 @@ enum Workload {
     STEPS("steps/s"),
     DENSE("GB/s"),
     LATENCY("us"),
-    MEMORY("bytes a row");
+    MEMORY("bytes a row"),
+    CHECKPOINT("GB/s");
 
     final String unit;
 
@@ -66,6 +68,15 @@ enum Workload {
             .formatted(
                 name,
                 Arrays.stream(values()).map(Workload::toString).collect(Collectors.joining(", "))));
+  }
+
+  boolean needsFreshServers() {
+    return kind == Kind.MEMORY || kind == Kind.CHECKPOINT;
+  }
+
+  /** Whether the two run the same code, so that one warms up the other. */
+  boolean isLike(Workload other) {
+    return kind == other.kind && calls.equals(other.calls);
   }
 
   @Override

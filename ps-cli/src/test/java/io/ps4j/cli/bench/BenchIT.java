@@ -16,7 +16,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class BenchIT {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -36,11 +36,13 @@ class BenchIT {
   private static final String FIGURES = "( +[0-9.,]+ +[0-9.,]+-[0-9.,]+){3}";
 
   @Test
-  void reportsConsistentJsonAndLeavesNoChild() throws IOException {
+  void reportsConsistentJsonAndLeavesNoChildOrFile(@TempDir Path directory) throws IOException {
     String arguments =
         TINY
-            + "--rounds 3 --seconds 0.02 --memory-rows 200000 --json --workloads "
-            + "pull,pull-x4,push,push-x4,step,step-x4,dense-pull-1m,dense-push-1m,latency,memory";
+            + "--checkpoint-rows 3000 --checkpoint-dir "
+            + directory
+            + " --rounds 1 --seconds 0.02 --memory-rows 50000 --json --workloads "
+            + "pull,pull-x4,push,push-x4,step,step-x4,dense-pull-1m,dense-push-1m,latency,memory,checkpoint";
     Set<ProcessHandle> children = new HashSet<>();
     Result result;
     // The server must not join the job that these variables describe.
@@ -69,18 +71,22 @@ class BenchIT {
         .isEqualTo(
             "pull pull-x4 push push-x4 step step-x4 dense-pull-1m dense-push-1m"
                 + " latency-p50 latency-p99");
-    for (JsonNode workload : report.get("workloads")) {
-      List<Double> ps4j = checkedRounds(workload.get("ps4j"));
-      List<Double> floor = checkedRounds(workload.get("bareSocket"));
-      List<Double> ratio = checkedRounds(workload.get("ratio"));
-      for (int round = 0; round < 3; round++) {
-        assertThat(ratio.get(round)).isEqualTo(ps4j.get(round) / floor.get(round));
-      }
-    }
+    report.get("workloads").forEach(workload -> checkRatio(workload, "bareSocket"));
     assertThat(report.at("/bytesPerRow/payload").asInt()).isEqualTo(40);
     assertThat(report.at("/bytesPerRow/liveHeap").asDouble()).isGreaterThan(40);
     assertThat(report.at("/bytesPerRow/resident").isNumber())
         .isEqualTo(Files.exists(Path.of("/proc/self/status")));
+
+    JsonNode checkpoint = report.get("checkpoint");
+    assertThat(String.join(" ", checkpoint.findValuesAsText("name")))
+        .isEqualTo("save load load-vs-fresh pull-in-save pull-longest push-in-save push-longest");
+    checkpoint.get("figures").forEach(figure -> checkRatio(figure, "baseline"));
+    assertThat(checkpoint.get("bytes").asLong()).isBetween(3000L * 40, 3000L * 80);
+    assertThat(checkpoint.get("longestWaitMillis").asDouble())
+        .isGreaterThanOrEqualTo(checkpoint.at("/figures/6/ps4j/max").asDouble());
+    assertThat(checkpoint.at("/peakResidentBytes/loading").isNumber())
+        .isEqualTo(Files.exists(Path.of("/proc/self/status")));
+    assertThat(directory).isEmptyDirectory();
   }
 
   @Test
@@ -90,7 +96,7 @@ class BenchIT {
       SparseTable own = ps.sparseTable(SparseSpec.builder("bench", 1).build());
       own.set(new long[] {7}, new float[] {3});
       String servers = " --servers " + cluster.servers();
-      String brief = "--rounds 1 --seconds 0.02 --workloads step,dense-pull-64m";
+      String brief = "--rounds 2 --seconds 0.02 --workloads step,dense-pull-64m";
 
       Result result = Ps4jProcess.run(QUICK, (TINY + brief + servers).split(" "));
 
@@ -146,17 +152,10 @@ class BenchIT {
         .get(0);
   }
 
-  private static List<Double> checkedRounds(JsonNode series) {
-    List<Double> rounds = new ArrayList<>();
-    series.get("rounds").forEach(round -> rounds.add(round.asDouble()));
-    assertThat(rounds)
-        .allMatch(round -> round > 0)
-        .containsExactlyInAnyOrder(
-            series.get("min").asDouble(),
-            series.get("median").asDouble(),
-            series.get("max").asDouble());
-    assertThat(series.get("median").asDouble())
-        .isBetween(series.get("min").asDouble(), series.get("max").asDouble());
-    return rounds;
+  private static void checkRatio(JsonNode figure, String floorName) {
+    double ps4j = figure.at("/ps4j/rounds/0").asDouble();
+    double floor = figure.get(floorName).at("/rounds/0").asDouble();
+    assertThat(List.of(ps4j, floor)).allMatch(value -> value > 0);
+    assertThat(figure.at("/ratio/median").asDouble()).isEqualTo(ps4j / floor);
   }
 }

@@ -27,6 +27,11 @@ class BenchOptionsTest {
           --workloads ,                             | names no workload
           --servers 127.0.0.1:port                  | 127.0.0.1:port
           --servers 127.0.0.1:1 --workloads memory  | cannot run with --servers
+          --servers 127.0.0.1:1 --workloads checkpoint | cannot run with --servers
+          --first-warmup -1                         | --first-warmup must be from 0
+          --checkpoint-rows 0                       | --checkpoint-rows must be from 1
+          --checkpoint-rows 100                     | --keys must be at most --checkpoint-rows (100)
+          --checkpoint-dir pom.xml                  | --checkpoint-dir must be a directory
           """)
   void aBadOptionIsWrongUsage(String options, String message) {
     var err = new StringWriter();

@@ -11,6 +11,7 @@ import io.ps4j.server.LocalCluster;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -57,11 +58,29 @@ class MethodTest {
   }
 
   @Test
+  void aCopyThatLacksRowsOrOptimizerStateFailsTheCheck() throws IOException {
+    try (LocalCluster cluster = LocalCluster.start(1);
+        PsClient ps = PsClient.connect(cluster.servers())) {
+      SparseTable table = SparseLoad.createTable(ps, "original", 3);
+      var load = new SparseLoad(table, new Settings(1, 1, 0, 0, 20, 3, 20, 1, 20));
+      SparseTable copy = SparseLoad.createTable(ps, "copy", 3);
+      assertThatThrownBy(() -> load.checkCopy(copy)).hasMessageContaining("20 rows, got 0");
+
+      Target.Checked pushes = load.calls(Workload.PUSH);
+      pushes.start(0, Call.PUSH);
+      pushes.check();
+      long[] keys = Batches.keysOf(IntStream.range(0, 20).toArray());
+      copy.set(keys, table.pull(keys));
+      assertThatThrownBy(() -> load.checkCopy(copy)).hasMessageContaining("after 2 pushes");
+    }
+  }
+
+  @Test
   void onePushTooManyOrAPullThatNeverRanFailsTheCheck() throws IOException {
     try (LocalCluster cluster = LocalCluster.start(1);
         PsClient ps = PsClient.connect(cluster.servers())) {
       SparseTable table = SparseLoad.createTable(ps, "sparse", 3);
-      var load = new SparseLoad(table, new Settings(1, 1, 0, 20, 3, 20, 1));
+      var load = new SparseLoad(table, new Settings(1, 1, 0, 0, 20, 3, 20, 1, 20));
       assertThatThrownBy(load.calls(Workload.PULL)::check).hasMessageContaining("got NaN");
       Target.Checked steps = load.calls(Workload.STEP_X4);
       for (int i = 0; i < 25; i++) {
