@@ -3,6 +3,7 @@ package io.ps4j.client;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.DenseTransfers;
 import io.ps4j.client.internal.Regions;
+import io.ps4j.client.internal.Strategy;
 import io.ps4j.client.internal.TableRef;
 import io.ps4j.table.DenseSpec;
 import java.nio.FloatBuffer;
@@ -23,8 +24,8 @@ public final class DenseTable extends Table {
   private final DenseSpec spec;
   private final DenseTransfers transfers;
 
-  DenseTable(Cluster cluster, TableRef ref) {
-    super(cluster, ref);
+  DenseTable(Cluster cluster, Strategy strategy, TableRef ref) {
+    super(cluster, strategy, ref);
     spec = (DenseSpec) ref.spec();
     transfers = new DenseTransfers(cluster, ref);
   }
@@ -41,65 +42,65 @@ public final class DenseTable extends Table {
 
   /** Fills the regions with the weights. Other workers' pushes may land between its chunks. */
   public void pull(float[]... regions) {
-    calls.run(transfers.pull(Regions.of(regions)));
+    strategy.pull(transfers, Regions.of(regions));
   }
 
   /** As {@link #pull(float[][])}. */
   public void pull(FloatBuffer... regions) {
-    calls.run(transfers.pull(Regions.of(regions)));
+    strategy.pull(transfers, Regions.of(regions));
   }
 
   /** As {@link #pull(float[][])}. */
   public CompletableFuture<Void> pullAsync(float[]... regions) {
-    return calls.start(transfers.pull(Regions.of(regions)));
+    return strategy.pullAsync(transfers, Regions.of(regions));
   }
 
   /** As {@link #pull(float[][])}. */
   public CompletableFuture<Void> pullAsync(FloatBuffer... regions) {
-    return calls.start(transfers.pull(Regions.of(regions)));
+    return strategy.pullAsync(transfers, Regions.of(regions));
   }
 
   /**
    * Has the optimizer take one step with the regions as gradients. Returns once every shard has
    * applied its part. After a failure each chunk has been applied once or not at all, so do not
-   * push the same gradients again.
+   * push the same gradients again. A {@link Mode} may hold the push back, and return at once.
    */
   public void push(float[]... regions) {
-    calls.run(transfers.push(Regions.of(regions)));
+    strategy.push(transfers, Regions.of(regions));
   }
 
   /** As {@link #push(float[][])}. */
   public void push(FloatBuffer... regions) {
-    calls.run(transfers.push(Regions.of(regions)));
+    strategy.push(transfers, Regions.of(regions));
   }
 
   /** As {@link #push(float[][])}. */
   public CompletableFuture<Void> pushAsync(float[]... regions) {
-    return calls.start(transfers.push(Regions.of(regions)));
+    return strategy.pushAsync(transfers, Regions.of(regions));
   }
 
   /** As {@link #push(float[][])}. */
   public CompletableFuture<Void> pushAsync(FloatBuffer... regions) {
-    return calls.start(transfers.push(Regions.of(regions)));
+    return strategy.pushAsync(transfers, Regions.of(regions));
   }
 
   /** Overwrites the weights with the regions, and keeps optimizer state. */
   public void set(float[]... regions) {
-    calls.run(transfers.set(Regions.of(regions)));
+    calls.run(changing(transfers.set(Regions.of(regions))));
   }
 
   /** As {@link #set(float[][])}. */
   public void set(FloatBuffer... regions) {
-    calls.run(transfers.set(Regions.of(regions)));
+    calls.run(changing(transfers.set(Regions.of(regions))));
   }
 
   /** As {@link #set(float[][])}. */
   public CompletableFuture<Void> setAsync(float[]... regions) {
-    return calls.start(transfers.set(Regions.of(regions)));
+    return calls.start(changing(transfers.set(Regions.of(regions))));
   }
 
   /** As {@link #set(float[][])}. */
   public CompletableFuture<Void> setAsync(FloatBuffer... regions) {
-    return calls.start(transfers.set(Regions.of(regions)));
+    return calls.start(changing(transfers.set(Regions.of(regions))));
   }
 }

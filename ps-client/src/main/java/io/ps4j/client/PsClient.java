@@ -1,25 +1,19 @@
 package io.ps4j.client;
 
-import io.ps4j.client.internal.Calls;
-import io.ps4j.client.internal.Catalog;
 import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.client.internal.Cluster;
-import io.ps4j.client.internal.ControlOperation;
-import io.ps4j.client.internal.StatusReader;
-import io.ps4j.client.internal.TableJobs;
+import io.ps4j.client.internal.Teamwork;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.LaunchVariables;
-import io.ps4j.table.DenseSpec;
-import io.ps4j.table.SparseSpec;
-import io.ps4j.table.TableSpec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A connection to a cluster of parameter servers.
+ * A connection to a cluster of parameter servers, and a worker of a job. {@link ClusterClient} has
+ * its calls on tables and checkpoints.
  *
  * <pre>{@code
  * try (PsClient ps = PsClient.connect("ps1:7070")) {
@@ -39,17 +33,14 @@ import java.util.function.Supplier;
  * <p>A call that changes state is applied once, however often the client retries it. Its part on
  * one shard is atomic for each chunk; the whole call is not.
  */
-public final class PsClient implements AutoCloseable {
+public final class PsClient extends ClusterClient implements AutoCloseable {
   private final ClientSettings settings;
-  private final Cluster cluster;
-  private final Calls calls;
-  private final Catalog catalog;
+  private final Teamwork team;
 
-  private PsClient(List<Address> seeds, ClientSettings settings) {
+  private PsClient(Cluster cluster, Teamwork team, ClientSettings settings) {
+    super(cluster, team.strategy());
+    this.team = team;
     this.settings = settings;
-    this.cluster = Cluster.connect(seeds, settings);
-    this.calls = cluster.calls();
-    this.catalog = new Catalog(cluster);
   }
 
   /** Connects with default settings. See {@link #builder}. */
@@ -92,200 +83,87 @@ public final class PsClient implements AutoCloseable {
   }
 
   /**
-   * Creates the table, or opens it if one with an equal spec exists.
-   *
-   * @throws PsInvalidCallException if the name is taken by a table with another spec
-   */
-  public SparseTable sparseTable(SparseSpec spec) {
-    return calls.runSteps(() -> new SparseTable(cluster, catalog.create(spec)));
-  }
-
-  /**
-   * Opens a table that exists.
-   *
-   * @throws PsInvalidCallException if no sparse table has this name
-   */
-  public SparseTable sparseTable(String name) {
-    return calls.runSteps(() -> new SparseTable(cluster, catalog.open(name, SparseSpec.class)));
-  }
-
-  /** As {@link #sparseTable(SparseSpec)}. */
-  public CompletableFuture<SparseTable> sparseTableAsync(SparseSpec spec) {
-    return calls.startChangingSteps(() -> new SparseTable(cluster, catalog.create(spec)));
-  }
-
-  /** As {@link #sparseTable(String)}. */
-  public CompletableFuture<SparseTable> sparseTableAsync(String name) {
-    return calls.startReadingSteps(
-        () -> new SparseTable(cluster, catalog.open(name, SparseSpec.class)));
-  }
-
-  /**
-   * Creates the table, or opens it if one with an equal spec exists.
-   *
-   * @throws PsInvalidCallException if the name is taken by a table with another spec
-   * @throws PsFullException if a server's memory budget has no room for its slice
-   */
-  public DenseTable denseTable(DenseSpec spec) {
-    return calls.runSteps(() -> new DenseTable(cluster, catalog.create(spec)));
-  }
-
-  /**
-   * Opens a table that exists.
-   *
-   * @throws PsInvalidCallException if no dense table has this name
-   */
-  public DenseTable denseTable(String name) {
-    return calls.runSteps(() -> new DenseTable(cluster, catalog.open(name, DenseSpec.class)));
-  }
-
-  /** As {@link #denseTable(DenseSpec)}. */
-  public CompletableFuture<DenseTable> denseTableAsync(DenseSpec spec) {
-    return calls.startChangingSteps(() -> new DenseTable(cluster, catalog.create(spec)));
-  }
-
-  /** As {@link #denseTable(String)}. */
-  public CompletableFuture<DenseTable> denseTableAsync(String name) {
-    return calls.startReadingSteps(
-        () -> new DenseTable(cluster, catalog.open(name, DenseSpec.class)));
-  }
-
-  /** The specs of all tables, in the order of their creation. */
-  public List<TableSpec> tables() {
-    return calls.runSteps(catalog::specs);
-  }
-
-  /** As {@link #tables}. */
-  public CompletableFuture<List<TableSpec>> tablesAsync() {
-    return calls.startReadingSteps(catalog::specs);
-  }
-
-  /**
-   * Removes a table and frees its name. Handles to it then fail with {@link PsTableLostException}.
-   *
-   * @return false if there was no such table
-   */
-  public boolean dropTable(String name) {
-    return calls.runSteps(() -> catalog.drop(name));
-  }
-
-  /** As {@link #dropTable}. */
-  public CompletableFuture<Boolean> dropTableAsync(String name) {
-    return calls.startChangingSteps(() -> catalog.drop(name));
-  }
-
-  /** Clears every table, as its own {@code clear()} does. */
-  public void clearAll() {
-    calls.run(ControlOperation.clearAll(cluster));
-  }
-
-  /** As {@link #clearAll}. */
-  public CompletableFuture<Void> clearAllAsync() {
-    return calls.start(ControlOperation.clearAll(cluster));
-  }
-
-  /** Saves every table in full. See {@link #save(String, SaveOptions)}. */
-  public SaveResult save(String directory) {
-    return save(directory, SaveOptions.defaults());
-  }
-
-  /**
-   * Waits for this client's calls, then has the servers write a checkpoint. Training goes on
-   * meanwhile, and each shard is captured at one instant. The directory's earlier checkpoints stay
-   * whole until the new one is safely on disk.
-   *
-   * @param directory a path that all servers share, inside their data directory
-   * @throws PsCheckpointException if a server cannot write there; nothing has been harmed
-   */
-  public SaveResult save(String directory, SaveOptions options) {
-    return calls.runSteps(new TableJobs(cluster).save(directory, options));
-  }
-
-  /** As {@link #save(String)}. */
-  public CompletableFuture<SaveResult> saveAsync(String directory) {
-    return saveAsync(directory, SaveOptions.defaults());
-  }
-
-  /** As {@link #save(String, SaveOptions)}. */
-  public CompletableFuture<SaveResult> saveAsync(String directory, SaveOptions options) {
-    return calls.startChangingSteps(new TableJobs(cluster).save(directory, options));
-  }
-
-  /** Loads every table of a checkpoint. See {@link #load(String, LoadOptions)}. */
-  public LoadResult load(String directory) {
-    return load(directory, LoadOptions.defaults());
-  }
-
-  /**
-   * Waits for this client's calls, then replaces tables by those of the directory's newest
-   * checkpoint, on any number of servers. Missing tables are created, and others are left alone.
-   * Handles and ids stay valid, and calls wait while their table is replaced.
-   *
-   * <p>Every server verifies its part first, so a refusal leaves the tables as they were. If a load
-   * fails after that, its message says so, and the tables are unavailable until loaded again.
-   *
-   * @param directory as given to a save, or one generation in it, such as {@code day-1/gen-000003}
-   * @throws PsCheckpointException if there is no checkpoint, or a file is damaged or missing
-   * @throws PsInvalidCallException if a table of the same name has another spec
-   * @throws PsFullException if it does not fit a server's memory budget
-   */
-  public LoadResult load(String directory, LoadOptions options) {
-    return calls.runSteps(new TableJobs(cluster).load(directory, options));
-  }
-
-  /** As {@link #load(String)}. */
-  public CompletableFuture<LoadResult> loadAsync(String directory) {
-    return loadAsync(directory, LoadOptions.defaults());
-  }
-
-  /** As {@link #load(String, LoadOptions)}. */
-  public CompletableFuture<LoadResult> loadAsync(String directory, LoadOptions options) {
-    return calls.startChangingSteps(new TableJobs(cluster).load(directory, options));
-  }
-
-  /** Asks every server how it is. One that does not answer is part of the result, not an error. */
-  public ClusterStatus status() {
-    return calls.runSteps(new StatusReader(cluster)::cluster);
-  }
-
-  /** As {@link #status}. */
-  public CompletableFuture<ClusterStatus> statusAsync() {
-    return calls.startReadingSteps(new StatusReader(cluster)::cluster);
-  }
-
-  /**
-   * Waits for this client's calls, then tells every server to stop. Their tables are lost, unless
-   * they were started with a checkpoint directory, to which they save after this returns.
-   *
-   * @throws PsUnreachableException if a server did not confirm; the others have still been told
-   */
-  public void stopServers() {
-    calls.runSteps(stopping());
-  }
-
-  /** As {@link #stopServers}. */
-  public CompletableFuture<Void> stopServersAsync() {
-    return calls.startChangingSteps(stopping());
-  }
-
-  /**
-   * Waits until every call started before this is done, though not for callbacks on its future.
+   * Sends the pushes that the mode holds back, and waits until every call started before this is
+   * done, though not for callbacks on its future. A synchronous round stays staged until its step.
    *
    * @throws PsException the failure of an async call that changes state, if there has been one
    *     since the last flush; further ones are attached as suppressed
    */
   public void flush() {
-    calls.flush();
+    team.flush();
   }
 
   /** As {@link #flush}. */
   public CompletableFuture<Void> flushAsync() {
+    strategy.sendHeldPushes();
     return calls.flushAsync();
   }
 
-  /** The cluster's servers by rank, each as {@code HOST:PORT}. */
-  public List<String> servers() {
-    return cluster.addresses();
+  /**
+   * Ends this worker's round on every table, and waits as its {@link Mode} says. If it fails, the
+   * round has not ended and its pushes are kept: call it again, without pushing them again. Only
+   * after a {@link PsFullException} has the round been applied, to all keys but those.
+   *
+   * @throws PsTimeoutException naming the ranks that it waited for
+   * @throws PsUnreachableException as soon as one of them has died; the next call waits for its
+   *     replacement
+   */
+  public void step() {
+    team.runInOrder(team::step);
+  }
+
+  /** As {@link #step}. Push for the next round only once it is done. */
+  public CompletableFuture<Void> stepAsync() {
+    return team.startInOrder(team::step);
+  }
+
+  /**
+   * The number of the round that is open, from 0. In sync mode and with bounded staleness it
+   * belongs to the job, so a worker that replaces another starts where that one stood.
+   */
+  public long round() {
+    return team.membership().round();
+  }
+
+  /**
+   * Flushes, then waits until every worker of the job that has not closed has called this with the
+   * same name. A name can be used again at once. It fails as {@link #step} does, and this worker
+   * then no longer counts as waiting.
+   *
+   * @throws IllegalStateException if another thread of this worker is waiting at the same name
+   */
+  public void barrier(String name) {
+    team.barrier(name).run();
+  }
+
+  /** As {@link #barrier}. */
+  public CompletableFuture<Void> barrierAsync(String name) {
+    return team.start(team.barrier(name));
+  }
+
+  /**
+   * Replaces the values by their sums over the workers that have not closed, added in rank order so
+   * that all get the same bits. Every worker makes the same collective calls in the same order,
+   * with arrays of one length. It waits and fails as {@link #barrier} does, and then changes
+   * nothing.
+   */
+  public void allReduce(float[] values) {
+    team.runInOrder(team.collective(values, -1));
+  }
+
+  /** As {@link #allReduce}. The array belongs to the call until it is done. */
+  public CompletableFuture<Void> allReduceAsync(float[] values) {
+    return team.startInOrder(team.collective(values, -1));
+  }
+
+  /** Replaces the values by those of worker {@code root}. See {@link #allReduce}. */
+  public void broadcast(int root, float[] values) {
+    team.runInOrder(team.collective(values, checkRank(root)));
+  }
+
+  /** As {@link #broadcast}. The array belongs to the call until it is done. */
+  public CompletableFuture<Void> broadcastAsync(int root, float[] values) {
+    return team.startInOrder(team.collective(values, checkRank(root)));
   }
 
   /** The job that this worker belongs to. */
@@ -304,19 +182,24 @@ public final class PsClient implements AutoCloseable {
   }
 
   /**
-   * Waits for the calls in flight, then disconnects. The servers go on. Later calls throw {@link
-   * IllegalStateException}, and closing again does nothing.
+   * Flushes, leaves the job, and disconnects. The servers go on, and the other workers no longer
+   * wait for this one. In sync mode, pushes that no step has followed get one first. Later calls
+   * throw {@link IllegalStateException}, and closing again does nothing.
    *
    * @throws PsException the failure of an async call that changes state, if neither its future nor
    *     a flush has told anyone of it; the client is closed all the same
    */
   @Override
   public void close() {
-    cluster.close();
+    team.close();
   }
 
-  private Supplier<Void> stopping() {
-    return calls.afterOpenCalls(() -> calls.run(ControlOperation.stop(cluster)));
+  private int checkRank(int rank) {
+    if (rank < 0 || rank >= workerCount()) {
+      throw new IllegalArgumentException(
+          "the workers have ranks 0 to " + (workerCount() - 1) + ", got " + rank);
+    }
+    return rank;
   }
 
   /** The settings of a {@link PsClient}, each checked as it is set. Not thread-safe. */
@@ -325,6 +208,10 @@ public final class PsClient implements AutoCloseable {
 
     private final List<Address> seeds;
     private String job = "default";
+    private boolean jobGiven;
+    private boolean workerGiven;
+    private Mode mode = Mode.direct();
+    private @Nullable Duration heartbeatTimeout;
     private int rank;
     private int workerCount = 1;
     private Duration timeout = Duration.ofSeconds(60);
@@ -343,20 +230,39 @@ public final class PsClient implements AutoCloseable {
     public Builder job(String job) {
       require(!job.isBlank(), "a job needs a name", "'" + job + "'");
       this.job = job;
+      jobGiven = true;
       return this;
     }
 
-    /** Makes this client worker {@code rank} of {@code count}. The default is 0 of 1. */
+    /**
+     * Makes this client worker {@code rank} of {@code count}, and shuts out any process that had
+     * the rank. A client that is no worker, or the only one of a job with no name, takes no rank
+     * and waits for nobody.
+     */
     public Builder worker(int rank, int count) {
       require(rank >= 0 && rank < count, "rank must be from 0 to count - 1", rank + " of " + count);
       this.rank = rank;
       this.workerCount = count;
+      workerGiven = true;
       return this;
     }
 
-    /** Chooses when pushes go out. The default, and so far the only mode, is direct. */
+    /** Chooses when pushes go out. The default is {@link Mode#direct()}. */
     public Builder mode(Mode mode) {
-      Objects.requireNonNull(mode, "mode");
+      this.mode = Objects.requireNonNull(mode, "mode");
+      return this;
+    }
+
+    /**
+     * Sets how long this worker may be silent before the others take it for dead. The default is
+     * half the call timeout, but from 2 s to 10 s.
+     */
+    public Builder heartbeatTimeout(Duration silence) {
+      require(
+          silence.compareTo(Duration.ofMillis(50)) >= 0,
+          "heartbeatTimeout must be at least 50 ms",
+          silence);
+      this.heartbeatTimeout = checkWait("heartbeatTimeout", silence);
       return this;
     }
 
@@ -366,7 +272,10 @@ public final class PsClient implements AutoCloseable {
       return this;
     }
 
-    /** Sets the deadline of a call, with all its waiting and retries. The default is 60 s. */
+    /**
+     * Sets the deadline of a call or a barrier, with all its waiting and retries. The default is 60
+     * s.
+     */
     public Builder timeout(Duration timeout) {
       this.timeout = checkWait("timeout", timeout);
       if (!connectTimeoutGiven) {
@@ -425,15 +334,15 @@ public final class PsClient implements AutoCloseable {
     }
 
     /**
-     * Fetches the shard map from the first listed server that answers. It does not wait for other
-     * workers; servers that are not up yet are waited for when a call first needs them.
+     * Fetches the shard map from the first listed server that answers, and joins the job. It does
+     * not wait for other workers; servers that are not up yet are waited for when a call first
+     * needs them.
      *
      * @throws PsUnreachableException if no listed server answers within the connect timeout
      * @throws PsInvalidCallException if the listed servers belong to different clusters
      */
     public PsClient build() {
-      return new PsClient(
-          seeds,
+      var settings =
           new ClientSettings(
               job,
               rank,
@@ -443,7 +352,20 @@ public final class PsClient implements AutoCloseable {
               retries,
               maxCallsInFlight,
               maxBytesInFlight,
-              chunkBytes));
+              chunkBytes);
+      Cluster cluster = Cluster.connect(seeds, settings);
+      return new PsClient(
+          cluster, new Teamwork(cluster, mode.settings, sharesJob(), lease()), settings);
+    }
+
+    private boolean sharesJob() {
+      return workerCount > 1 || (workerGiven && jobGiven);
+    }
+
+    private Duration lease() {
+      long half = timeout.toMillis() / 2;
+      return Objects.requireNonNullElse(
+          heartbeatTimeout, Duration.ofMillis(Math.max(2000, Math.min(10_000, half))));
     }
 
     private static Duration checkWait(String setting, Duration wait) {

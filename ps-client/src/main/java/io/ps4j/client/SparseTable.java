@@ -3,14 +3,15 @@ package io.ps4j.client;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.Operation;
 import io.ps4j.client.internal.RowShape;
-import io.ps4j.client.internal.SparseRead;
 import io.ps4j.client.internal.SparseWrite;
+import io.ps4j.client.internal.Strategy;
 import io.ps4j.client.internal.TableJobs;
 import io.ps4j.client.internal.TableRef;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.table.SparseSpec;
 import java.nio.FloatBuffer;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * An embedding table, with a row of {@code dim} floats for any 64-bit key.
@@ -34,8 +35,8 @@ public final class SparseTable extends Table {
   private final RowShape pushed;
   private final RowShape withState;
 
-  SparseTable(Cluster cluster, TableRef ref) {
-    super(cluster, ref);
+  SparseTable(Cluster cluster, Strategy strategy, TableRef ref) {
+    super(cluster, strategy, ref);
     spec = (SparseSpec) ref.spec();
     pulled = new RowShape(ref, spec.pullDim());
     pushed = new RowShape(ref, spec.pushDim());
@@ -59,7 +60,9 @@ public final class SparseTable extends Table {
 
   /** Returns the keys' rows in the keys' order, and creates those that are missing. */
   public float[] pull(long[] keys) {
-    return calls.run(pulling(keys, keys.length, pulled.newRows(keys)));
+    float[] rows = pulled.newRows(keys);
+    strategy.pull(ref, keys, keys.length, rows);
+    return rows;
   }
 
   /** As {@link #pull(long[])}, into the caller's array. */
@@ -69,7 +72,8 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[])}, for the first {@code count} keys. */
   public void pull(long[] keys, int count, float[] into) {
-    calls.run(pulling(keys, count, into));
+    pulled.checkRoom(keys, count, into.length);
+    strategy.pull(ref, keys, count, into);
   }
 
   /** As {@link #pull(long[])}, into the caller's buffer. */
@@ -79,12 +83,15 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[])}, for the first {@code count} keys. */
   public void pull(long[] keys, int count, FloatBuffer into) {
-    calls.run(pulling(keys, count, into));
+    float[] rows = roomFor(keys, count, into);
+    strategy.pull(ref, keys, count, rows);
+    into.put(into.position(), rows);
   }
 
   /** As {@link #pull(long[])}. */
   public CompletableFuture<float[]> pullAsync(long[] keys) {
-    return calls.start(pulling(keys, keys.length, pulled.newRows(keys)));
+    float[] rows = pulled.newRows(keys);
+    return strategy.pullAsync(ref, keys, keys.length, rows, () -> rows);
   }
 
   /** As {@link #pull(long[], float[])}. */
@@ -94,7 +101,8 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[], int, float[])}. */
   public CompletableFuture<Void> pullAsync(long[] keys, int count, float[] into) {
-    return calls.start(pulling(keys, count, into).thenAccept(rows -> {}));
+    pulled.checkRoom(keys, count, into.length);
+    return strategy.pullAsync(ref, keys, count, into, Operation::nothing);
   }
 
   /** As {@link #pull(long[], FloatBuffer)}. */
@@ -104,24 +112,34 @@ public final class SparseTable extends Table {
 
   /** As {@link #pull(long[], int, FloatBuffer)}. */
   public CompletableFuture<Void> pullAsync(long[] keys, int count, FloatBuffer into) {
-    return calls.start(pulling(keys, count, into));
+    float[] rows = roomFor(keys, count, into);
+    FloatBuffer target = into.slice();
+    return strategy.pullAsync(
+        ref,
+        keys,
+        count,
+        rows,
+        () -> {
+          target.put(rows);
+          return Operation.nothing();
+        });
   }
 
   /** As {@link #pull(long[])}, but creates no row: an unseen key reads as its initial values. */
   public float[] lookup(long[] keys) {
-    return calls.run(SparseRead.lookup(cluster, ref, keys, pulled.newRows(keys)));
+    return strategy.lookup(ref, keys, pulled.newRows(keys));
   }
 
   /** As {@link #lookup}. */
   public CompletableFuture<float[]> lookupAsync(long[] keys) {
-    return calls.start(SparseRead.lookup(cluster, ref, keys, pulled.newRows(keys)));
+    return strategy.lookupAsync(ref, keys, pulled.newRows(keys));
   }
 
   /**
    * Has the optimizer take one step on each key's row, which is created if it is missing. The
    * gradients of a repeated key are summed first, in the caller's order. Returns once every shard
    * has applied its part. After a failure each shard has applied it once or not at all, so do not
-   * push the same batch again.
+   * push the same batch again. A {@link Mode} may hold the push back, and return at once.
    */
   public void push(long[] keys, float[] gradients) {
     push(keys, pushed.allOf(keys, gradients), gradients);
@@ -129,7 +147,8 @@ public final class SparseTable extends Table {
 
   /** As {@link #push(long[], float[])}, for the first {@code count} keys. */
   public void push(long[] keys, int count, float[] gradients) {
-    calls.run(pushing(keys, count, gradients));
+    pushed.checkRoom(keys, count, gradients.length);
+    strategy.push(ref, keys, count, gradients);
   }
 
   /** As {@link #push(long[], float[])}, from a buffer. */
@@ -149,7 +168,8 @@ public final class SparseTable extends Table {
 
   /** As {@link #push(long[], int, float[])}. */
   public CompletableFuture<Void> pushAsync(long[] keys, int count, float[] gradients) {
-    return calls.start(pushing(keys, count, gradients));
+    pushed.checkRoom(keys, count, gradients.length);
+    return strategy.pushAsync(ref, keys, count, gradients);
   }
 
   /** As {@link #push(long[], FloatBuffer)}. */
@@ -178,12 +198,12 @@ public final class SparseTable extends Table {
 
   /** Overwrites the keys' weights, and keeps optimizer state. A repeated key gets its last row. */
   public void set(long[] keys, float[] values) {
-    calls.run(SparseWrite.set(cluster, ref, keys, pulled.exactly(keys, values)));
+    calls.run(changing(SparseWrite.set(cluster, ref, keys, pulled.exactly(keys, values))));
   }
 
   /** As {@link #set}. */
   public CompletableFuture<Void> setAsync(long[] keys, float[] values) {
-    return calls.start(SparseWrite.set(cluster, ref, keys, pulled.exactly(keys, values)));
+    return calls.start(changing(SparseWrite.set(cluster, ref, keys, pulled.exactly(keys, values))));
   }
 
   /**
@@ -193,22 +213,24 @@ public final class SparseTable extends Table {
    * @throws IllegalArgumentException also for a state that no training could have left
    */
   public void setWithState(long[] keys, float[] rows) {
-    calls.run(SparseWrite.setWithState(cluster, ref, keys, withState.exactly(keys, rows)));
+    calls.run(
+        changing(SparseWrite.setWithState(cluster, ref, keys, withState.exactly(keys, rows))));
   }
 
   /** As {@link #setWithState}. */
   public CompletableFuture<Void> setWithStateAsync(long[] keys, float[] rows) {
-    return calls.start(SparseWrite.setWithState(cluster, ref, keys, withState.exactly(keys, rows)));
+    return calls.start(
+        changing(SparseWrite.setWithState(cluster, ref, keys, withState.exactly(keys, rows))));
   }
 
   /** Makes the keys unseen again, and frees their rows. A key that has none is passed over. */
   public void remove(long[] keys) {
-    calls.run(SparseWrite.remove(cluster, ref, keys));
+    calls.run(changing(SparseWrite.remove(cluster, ref, keys)));
   }
 
   /** As {@link #remove}. */
   public CompletableFuture<Void> removeAsync(long[] keys) {
-    return calls.start(SparseWrite.remove(cluster, ref, keys));
+    return calls.start(changing(SparseWrite.remove(cluster, ref, keys)));
   }
 
   /**
@@ -222,12 +244,12 @@ public final class SparseTable extends Table {
    * @throws PsInvalidCallException unless the table {@link SparseSpec#keepsAges} or has CTR rows
    */
   public long shrink(int unseenShrinks) {
-    return calls.runSteps(new TableJobs(cluster).shrink(ref, unseenShrinks));
+    return calls.runSteps(shrinking(unseenShrinks));
   }
 
   /** As {@link #shrink}. */
   public CompletableFuture<Long> shrinkAsync(int unseenShrinks) {
-    return calls.startChangingSteps(new TableJobs(cluster).shrink(ref, unseenShrinks));
+    return calls.startChangingSteps(shrinking(unseenShrinks));
   }
 
   /** All rows, in pages: {@code for (RowPage page : table.scan()) ...}. */
@@ -235,23 +257,16 @@ public final class SparseTable extends Table {
     return new Scan(cluster, ref);
   }
 
-  private Operation<float[]> pulling(long[] keys, int count, float[] into) {
-    pulled.checkRoom(keys, count, into.length);
-    return SparseRead.pull(cluster, ref, keys, count, into);
-  }
-
-  private Operation<Void> pulling(long[] keys, int count, FloatBuffer into) {
+  private float[] roomFor(long[] keys, int count, FloatBuffer into) {
     if (into.isReadOnly()) {
       throw ref.misuse("cannot pull into a read-only buffer");
     }
-    float[] rows = new float[pulled.checkRoom(keys, count, into.remaining())];
-    FloatBuffer target = into.slice();
-    return pulling(keys, count, rows).thenAccept(target::put);
+    return new float[pulled.checkRoom(keys, count, into.remaining())];
   }
 
-  private Operation<Void> pushing(long[] keys, int count, float[] gradients) {
-    pushed.checkRoom(keys, count, gradients.length);
-    return SparseWrite.push(cluster, ref, keys, count, gradients);
+  private Supplier<Long> shrinking(int unseenShrinks) {
+    strategy.beforeChange(ref);
+    return new TableJobs(cluster).shrink(ref, unseenShrinks);
   }
 
   private long[] ownedBy(int rank, long[] keys) {

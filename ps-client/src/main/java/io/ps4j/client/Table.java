@@ -4,6 +4,7 @@ import io.ps4j.client.internal.Calls;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.ControlOperation;
 import io.ps4j.client.internal.StatusReader;
+import io.ps4j.client.internal.Strategy;
 import io.ps4j.client.internal.TableJobs;
 import io.ps4j.client.internal.TableRef;
 import io.ps4j.table.TableSpec;
@@ -17,12 +18,15 @@ import java.util.function.Supplier;
 public abstract sealed class Table permits SparseTable, DenseTable {
   final Cluster cluster;
   final Calls calls;
+  final Strategy strategy;
   final TableRef ref;
 
-  Table(Cluster cluster, TableRef ref) {
+  Table(Cluster cluster, Strategy strategy, TableRef ref) {
+    this.strategy = strategy;
     this.cluster = cluster;
     this.calls = cluster.calls();
     this.ref = ref;
+    strategy.opened(ref);
   }
 
   /** The spec that the table was created with, whatever its learning rate is now. */
@@ -44,12 +48,12 @@ public abstract sealed class Table permits SparseTable, DenseTable {
    * @throws IllegalArgumentException if the optimizer does not allow this rate, or has none
    */
   public final void setLearningRate(float rate) {
-    calls.run(ControlOperation.setLearningRate(cluster, ref, rate));
+    calls.run(changing(ControlOperation.setLearningRate(cluster, ref, rate)));
   }
 
   /** As {@link #setLearningRate}. */
   public final CompletableFuture<Void> setLearningRateAsync(float rate) {
-    return calls.start(ControlOperation.setLearningRate(cluster, ref, rate));
+    return calls.start(changing(ControlOperation.setLearningRate(cluster, ref, rate)));
   }
 
   /**
@@ -57,12 +61,12 @@ public abstract sealed class Table permits SparseTable, DenseTable {
    * and optimizer state starts again. The learning rate stays.
    */
   public final void clear() {
-    calls.run(ControlOperation.clear(cluster, ref));
+    calls.run(changing(ControlOperation.clear(cluster, ref)));
   }
 
   /** As {@link #clear}. */
   public final CompletableFuture<Void> clearAsync() {
-    return calls.start(ControlOperation.clear(cluster, ref));
+    return calls.start(changing(ControlOperation.clear(cluster, ref)));
   }
 
   /** Saves this table alone. See {@link PsClient#save(String, SaveOptions)}. */
@@ -100,11 +104,19 @@ public abstract sealed class Table permits SparseTable, DenseTable {
     return spec().toString();
   }
 
+  /** Lets the mode prepare for a change that is not a push, once that has passed its checks. */
+  final <T> T changing(T call) {
+    strategy.beforeChange(ref);
+    return call;
+  }
+
   private Supplier<SaveResult> saving(String directory) {
+    strategy.sendHeldPushes();
     return new TableJobs(cluster).save(directory, SaveOptions.defaults().withTables(name()));
   }
 
   private Supplier<LoadResult> loading(String directory) {
+    strategy.beforeChange(ref);
     return new TableJobs(cluster).load(directory, LoadOptions.defaults().withTables(name()));
   }
 

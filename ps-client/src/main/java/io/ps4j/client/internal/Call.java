@@ -3,11 +3,13 @@ package io.ps4j.client.internal;
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsFullException;
 import io.ps4j.client.PsTimeoutException;
+import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,9 @@ final class Call {
 
   /** Never fails, and is completed by the deadline. */
   final CompletableFuture<Call> settled = new CompletableFuture<>();
+
+  /** Set by the sender, before its first request. */
+  Consumer<PsRequestMessage.Builder> mark = any -> {};
 
   private final Window window;
 
@@ -72,6 +77,7 @@ final class Call {
     synchronized (this) {
       outstanding++;
     }
+    mark.accept(request.message);
     lane.submit(new Exchange(this, request, bytes));
   }
 

@@ -1,5 +1,6 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.PsReplacedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -8,6 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a client's operations, and keeps track of those that are open for flush and close. */
 public final class Calls {
@@ -28,6 +30,7 @@ public final class Calls {
   private volatile boolean closing;
 
   private volatile boolean closed;
+  private volatile @Nullable PsReplacedException replaced;
 
   Calls(ClientSettings settings, Window window) {
     this.settings = settings;
@@ -37,6 +40,35 @@ public final class Calls {
   /** Blocks until the operation is done. */
   public <T> T run(Operation<T> operation) {
     return finish(operation, begin(operation));
+  }
+
+  /** As {@link #run}, but an interrupt is only passed on. */
+  <T> T runUninterruptibly(Operation<T> operation) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      return outcome(operation, begin(operation).settled.join());
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Fails every later call. */
+  void shutOut(PsReplacedException cause) {
+    replaced = cause;
+  }
+
+  void checkUsable() {
+    PsReplacedException cause = replaced;
+    if (cause != null) {
+      throw new PsReplacedException(String.valueOf(cause.getMessage()));
+    }
+  }
+
+  /** Waits for the calls that are open now, and leaves their failures to be reported. */
+  void awaitOpen() {
+    List.copyOf(open).forEach(OpenCall::await);
   }
 
   /** Sends the operation. {@link #finish} waits for it. */
@@ -122,7 +154,7 @@ public final class Calls {
     } finally {
       closed = true;
     }
-    List.copyOf(open).forEach(OpenCall::await);
+    awaitOpen();
     reportFailures(failure -> !failure.future.isWatched());
   }
 
@@ -160,6 +192,7 @@ public final class Calls {
 
   private void send(Call call, Operation<?> operation) {
     try {
+      checkUsable();
       window.acquireCall(call);
       CompletableFuture<?> unused = call.settled.thenRun(window::releaseCall);
       operation.sender.accept(call);

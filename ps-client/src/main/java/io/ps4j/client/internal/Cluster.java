@@ -28,12 +28,13 @@ public final class Cluster {
   private final ClientSettings settings;
   private final ShardMap map;
   private final List<Server> servers = new ArrayList<>();
+  private final Incarnation incarnation = new Incarnation();
   private final Calls calls;
+  private final Calls sideCalls;
 
   private Cluster(ShardMap map, List<Address> addresses, ClientSettings settings) {
     this.settings = settings;
     this.map = map;
-    Incarnation incarnation = new Incarnation();
     for (Address address : addresses) {
       int rank = servers.size();
       Peer peer = new Peer(address, identity -> checkIdentity(address, rank, identity));
@@ -46,6 +47,7 @@ public final class Cluster {
               new Lane(peer, settings, incarnation, GrpcConnection::open)));
     }
     this.calls = new Calls(settings, new Window(settings, this::busyServers));
+    this.sideCalls = new Calls(settings, Window.unbounded(settings));
   }
 
   public static Cluster connect(List<Address> seeds, ClientSettings settings) {
@@ -86,6 +88,15 @@ public final class Cluster {
   /** Disconnects at once, and fails the calls in flight. */
   public void abort() {
     servers.forEach(server -> server.lanes().forEach(Lane::close));
+  }
+
+  /** For heartbeats and waits, which no bound may hold up and no flush waits for. */
+  Calls sideCalls() {
+    return sideCalls;
+  }
+
+  Incarnation incarnation() {
+    return incarnation;
   }
 
   ClientSettings settings() {

@@ -1,6 +1,8 @@
 package io.ps4j.client.internal;
 
+import com.google.protobuf.ByteString;
 import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.v1.ApplyRound;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.table.internal.Store;
 import java.util.function.Supplier;
@@ -42,6 +44,22 @@ public final class ControlOperation {
         cluster,
         "stopping the servers",
         () -> cluster.request(Request.message(PsCmdID.PS_STOP_SERVER)).notWaitingForStart());
+  }
+
+  static Operation<Void> shutOut(Cluster cluster, String name, long incarnation) {
+    return repeatable(cluster, name, PsCmdID.PS_SHUT_OUT, Payloads.keys(new long[] {incarnation}));
+  }
+
+  static Operation<Void> applyRound(Cluster cluster, String name, ApplyRound round) {
+    return repeatable(cluster, name, PsCmdID.PS_APPLY_ROUND, round.toByteString());
+  }
+
+  /** For a command that does nothing the second time, and so needs no identity. */
+  private static Operation<Void> repeatable(
+      Cluster cluster, String name, PsCmdID command, ByteString data) {
+    return Operation.read(
+        name,
+        toAll(cluster, name, () -> cluster.request(Request.message(command).setData(data))).sender);
   }
 
   private static Operation<Void> toAll(Cluster cluster, String name, Supplier<Request> request) {

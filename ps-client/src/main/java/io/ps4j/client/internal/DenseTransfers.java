@@ -52,11 +52,12 @@ public final class DenseTransfers {
     chunks.sort(Comparator.comparingLong(chunk -> chunk.start() % layout.sliceLength()));
   }
 
+  TableRef ref() {
+    return table;
+  }
+
   public Operation<Void> pull(Regions into) {
-    checkLength(into);
-    if (!into.isWritable()) {
-      throw table.misuse("cannot pull into a read-only buffer");
-    }
+    checkTarget(into);
     return Operation.read("pull from " + table.spec().name(), sender(chunk -> pull(chunk, into)));
   }
 
@@ -124,7 +125,14 @@ public final class DenseTransfers {
     }
   }
 
-  private void checkValues(Regions regions) {
+  void checkTarget(Regions into) {
+    checkLength(into);
+    if (!into.isWritable()) {
+      throw table.misuse("cannot pull into a read-only buffer");
+    }
+  }
+
+  void checkValues(Regions regions) {
     checkLength(regions);
     long bad = regions.firstNonFinite();
     if (bad >= 0) {

@@ -4,6 +4,7 @@ import io.ps4j.client.PsCheckpointException;
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsFullException;
 import io.ps4j.client.PsInvalidCallException;
+import io.ps4j.client.PsReplacedException;
 import io.ps4j.client.PsTableLostException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.client.PsUnreachableException;
@@ -21,6 +22,7 @@ public final class Failures {
       case FULL -> new PsFullException(text);
       case CHECKPOINT -> new PsCheckpointException(text);
       case UNREACHABLE -> new PsUnreachableException(text);
+      case REPLACED -> new PsReplacedException(text);
       case INTERNAL, BUSY -> new PsException(text);
     };
   }

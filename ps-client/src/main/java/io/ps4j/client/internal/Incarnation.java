@@ -17,6 +17,10 @@ final class Incarnation {
 
   private long nextSequence = 1;
 
+  long id() {
+    return id;
+  }
+
   synchronized HelloRequest hello() {
     return HelloRequest.newBuilder().setIncarnation(id).setNextSequence(nextSequence).build();
   }

@@ -1,5 +1,6 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.proto.v1.PsRequestMessage;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -39,20 +40,32 @@ public final class Operation<T extends @Nullable Object> {
     return new Operation<>(name, true, sender, Operation::nothing);
   }
 
-  /** The same call, ending with a step that uses up its result. */
-  public Operation<Void> thenAccept(Consumer<T> lastStep) {
+  /** The same call with another result, which is made once this one's has been. */
+  <R extends @Nullable Object> Operation<R> then(Supplier<R> next) {
     return new Operation<>(
         name,
         changesState,
         sender,
         () -> {
-          lastStep.accept(result.get());
-          return nothing();
+          T unused = result.get();
+          return next.get();
         });
   }
 
+  /** The same call, with something more set in each of its requests. */
+  Operation<T> marked(Consumer<PsRequestMessage.Builder> mark) {
+    return new Operation<>(
+        name,
+        changesState,
+        call -> {
+          call.mark = mark;
+          sender.accept(call);
+        },
+        result);
+  }
+
   @SuppressWarnings("NullAway") // null is Void's only value
-  private static Void nothing() {
+  public static Void nothing() {
     return null;
   }
 }

@@ -50,6 +50,15 @@ public final class SparseWrite {
         .operation("push to ");
   }
 
+  /** Throws what a push would, and sends nothing. */
+  static void checkPush(
+      Cluster cluster, TableRef table, long[] keys, int count, float[] gradients) {
+    if (!Floats.safelySummable(gradients, 0, count * ((SparseSpec) table.spec()).pushDim())) {
+      new SparseWrite(cluster, table, PsCmdID.PS_PUSH_SPARSE_TABLE, keys, count, gradients)
+          .scratch.giveBack();
+    }
+  }
+
   public static Operation<Void> set(Cluster cluster, TableRef table, long[] keys, float[] values) {
     return new SparseWrite(cluster, table, PsCmdID.PS_PUSH_SPARSE_PARAM, keys, keys.length, values)
         .operation("set on ");

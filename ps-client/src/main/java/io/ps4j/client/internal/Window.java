@@ -13,10 +13,19 @@ final class Window {
   private final Semaphore bytes;
 
   Window(ClientSettings settings, Supplier<String> busyServers) {
+    this(settings, busyServers, settings.maxCallsInFlight());
+  }
+
+  private Window(ClientSettings settings, Supplier<String> busyServers, int maxCalls) {
     this.settings = settings;
     this.busyServers = busyServers;
-    calls = new Semaphore(settings.maxCallsInFlight(), true);
+    calls = new Semaphore(maxCalls, true);
     bytes = new Semaphore(settings.maxBytesInFlight(), true);
+  }
+
+  /** For small calls, of which there are never many. */
+  static Window unbounded(ClientSettings settings) {
+    return new Window(settings, () -> "the servers", Integer.MAX_VALUE);
   }
 
   void acquireCall(Call call) {

@@ -1,12 +1,14 @@
 package io.ps4j.server.internal;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Parser;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.internal.Wire;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.table.internal.RowBatch;
 
-/** What the sparse and the dense handlers share in reading a request. */
+/** What the handlers share in reading a request. */
 final class Bodies {
   private static final int MAX_KEPT_FLOATS = 1 << 20;
   private static final int MAX_REPLY_BYTES = Wire.MAX_MESSAGE_BYTES - 1024;
@@ -38,5 +40,13 @@ final class Bodies {
               .formatted(floats * Float.BYTES, MAX_REPLY_BYTES));
     }
     return (int) floats * Float.BYTES;
+  }
+
+  static <T> T parse(PsRequestMessage request, Parser<T> parser) {
+    try {
+      return parser.parseFrom(request.getData().toByteArray());
+    } catch (InvalidProtocolBufferException unreadable) {
+      throw Refusal.invalid("data is not this command's message: " + unreadable.getMessage());
+    }
   }
 }

@@ -21,10 +21,16 @@ final class Caller {
   }
 
   void check(PushIdentity identity) {
-    if (session == null) {
-      throw Refusal.invalid("a request with an identity needs a stream that began with PS_HELLO");
-    }
-    session.check(identity);
+    session().check(identity);
+  }
+
+  /** Refuses if what the client sent from this sequence on may have been lost with a session. */
+  void checkKnownSince(long sequence) {
+    session().checkKnownSince(sequence);
+  }
+
+  long incarnation() {
+    return session().incarnation;
   }
 
   /** The carrier calls this when the stream has ended, however it did. */
@@ -33,5 +39,12 @@ final class Caller {
       sessions.leave(session, saidGoodbye);
       session = null;
     }
+  }
+
+  private Sessions.Session session() {
+    if (session == null) {
+      throw Refusal.invalid("this request needs a stream that began with PS_HELLO");
+    }
+    return session;
   }
 }

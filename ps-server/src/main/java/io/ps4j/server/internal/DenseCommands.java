@@ -10,7 +10,6 @@ import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.v1.DenseRange;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
-import io.ps4j.table.internal.DenseStore;
 import io.ps4j.table.internal.Floats;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -22,9 +21,9 @@ import java.util.List;
  * range in one shard. Either may end in padding, which is sent as zeros and ignored on arrival.
  */
 final class DenseCommands {
-  /** {@link DenseStore#push} or {@link DenseStore#set}. */
+  /** What a request does with its floats for one shard, under that shard's lock. */
   private interface Work {
-    void run(DenseStore store, long offset, int count, float[] values, int at);
+    void run(Span span, float[] values);
   }
 
   /** {@code count} elements from {@code offset} in the piece, at {@code at} in the message. */
@@ -61,12 +60,20 @@ final class DenseCommands {
     if (request.getData().isEmpty() && request.getAttachment().isEmpty()) {
       return Replies.done(request); // as in Paddle
     }
-    return write(request, table, "data", request.getData(), DenseStore::push);
+    Work work =
+        request.hasStageTicket()
+            ? (span, values) ->
+                span.shard.stageFor(request).add(table, span.offset, span.count, values, span.at)
+            : (span, values) ->
+                table.toChange(span.shard).push(span.offset, span.count, values, span.at);
+    return write(request, table, "data", request.getData(), work);
   }
 
   Frame<PsResponseMessage> set(PsRequestMessage request) {
-    return write(
-        request, tables.dense(request), "attachment", request.getAttachment(), DenseStore::set);
+    HostedTable.Dense table = tables.dense(request);
+    Work work =
+        (span, values) -> table.toChange(span.shard).set(span.offset, span.count, values, span.at);
+    return write(request, table, "attachment", request.getAttachment(), work);
   }
 
   private Frame<PsResponseMessage> write(
@@ -94,9 +101,7 @@ final class DenseCommands {
       }
     }
     for (Span span : spans) {
-      span.shard.applyOnce(
-          request,
-          () -> work.run(table.toChange(span.shard), span.offset, span.count, values, span.at));
+      span.shard.applyOnce(request, () -> work.run(span, values));
     }
     return Replies.done(request);
   }

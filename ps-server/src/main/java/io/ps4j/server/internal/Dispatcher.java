@@ -1,9 +1,8 @@
 package io.ps4j.server.internal;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
-import com.google.protobuf.Parser;
 import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.v1.CreateTableRequest;
 import io.ps4j.proto.v1.DropTableRequest;
 import io.ps4j.proto.v1.ErrorKind;
@@ -13,6 +12,7 @@ import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import io.ps4j.proto.v1.ScanRequest;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -28,14 +28,15 @@ public final class Dispatcher {
   private final TableCommands anyTable;
   private final JobCommands paddleJobs;
   private final Jobs jobs;
+  private final WorkerCommands workers;
   private final Admin admin;
   private final Runnable stop;
 
-  Dispatcher(Host host, Upkeep upkeep, Jobs jobs, Runnable stop) {
+  Dispatcher(Host host, Upkeep upkeep, Jobs jobs, WorkerCommands workers, Runnable stop) {
     Shards own = host.shards();
     this.shards = own;
-    this.sessions =
-        new Sessions(System::nanoTime, client -> own.owned.forEach(shard -> shard.forget(client)));
+    this.sessions = new Sessions(System::nanoTime, workers::forget);
+    this.workers = workers;
     this.sparse = new SparseCommands(host, upkeep);
     this.dense = new DenseCommands(own, host.tables());
     this.anyTable = new TableCommands(own, host.tables());
@@ -86,8 +87,11 @@ public final class Dispatcher {
       case PS_LOAD_ONE_TABLE -> paddleJobs.load(request, true);
       case PS_LOAD_ALL_TABLE -> paddleJobs.load(request, false);
       case PS_SHRINK_TABLE -> paddleJobs.shrink(request);
+      case PS_BARRIER -> workers.barrier(request);
+      case PS_WORKER -> workers.ask(request);
       case PS_RUN_JOB ->
-          jobs.ask(read(request, JobRequest.parser())).thenApply(status -> typed(request, status));
+          jobs.ask(Bodies.parse(request, JobRequest.parser()))
+              .thenApply(status -> typed(request, status));
       default -> CompletableFuture.completedFuture(answer(command, request, caller));
     };
   }
@@ -104,20 +108,27 @@ public final class Dispatcher {
       case PS_PUSH_SPARSE_PARAM -> sparse.set(request);
       case PS_SET_SPARSE_WITH_STATE -> sparse.setWithState(request);
       case PS_REMOVE_SPARSE_KEYS -> sparse.remove(request);
-      case PS_SCAN_SPARSE_TABLE -> sparse.scan(request, read(request, ScanRequest.parser()));
+      case PS_SCAN_SPARSE_TABLE ->
+          sparse.scan(request, Bodies.parse(request, ScanRequest.parser()));
       case PS_CLEAR_ONE_TABLE -> anyTable.clearOne(request);
       case PS_CLEAR_ALL_TABLE -> anyTable.clearAll(request);
       case PS_SET_LEARNING_RATE -> anyTable.setLearningRate(request);
       case PS_PRINT_TABLE_STAT -> anyTable.stat(request);
       case PS_CREATE_TABLE ->
-          typed(request, admin.createTable(read(request, CreateTableRequest.parser())));
+          typed(request, admin.createTable(Bodies.parse(request, CreateTableRequest.parser())));
       case PS_DROP_TABLE ->
-          typed(request, admin.dropTable(read(request, DropTableRequest.parser())));
+          typed(request, admin.dropTable(Bodies.parse(request, DropTableRequest.parser())));
       case PS_LIST_TABLES -> typed(request, admin.listTables());
       case PS_GET_STATS -> typed(request, admin.stats());
       case PS_HELLO -> {
-        caller.greet(read(request, HelloRequest.parser()));
+        caller.greet(Bodies.parse(request, HelloRequest.parser()));
         yield typed(request, admin.identity());
+      }
+      case PS_APPLY_ROUND -> workers.applyRound(request, caller);
+      case PS_COLLECT -> workers.collect(request, caller);
+      case PS_SHUT_OUT -> {
+        Arrays.stream(Payloads.keysIn(request.getData())).forEach(sessions::shutOut);
+        yield Replies.done(request);
       }
       case PS_STOP_SERVER -> {
         stop.run();
@@ -134,13 +145,5 @@ public final class Dispatcher {
 
   private static Frame<PsResponseMessage> typed(PsRequestMessage request, Message reply) {
     return Replies.withData(request, reply.toByteString());
-  }
-
-  private static <T> T read(PsRequestMessage request, Parser<T> parser) {
-    try {
-      return parser.parseFrom(request.getData().toByteArray());
-    } catch (InvalidProtocolBufferException unreadable) {
-      throw Refusal.invalid("data is not this command's message: " + unreadable.getMessage());
-    }
   }
 }

@@ -24,6 +24,7 @@ public final class Node {
   private final Jobs jobs;
   private final Peers peers;
   private final @Nullable OwnCheckpoints checkpoints;
+  private final WorkerCommands workers;
   private final Dispatcher dispatcher;
 
   /** Rank 0 leads one save or load at a time. */
@@ -40,7 +41,8 @@ public final class Node {
     peers = new Peers(shards, jobs);
     checkpoints =
         settings.checkpoints == null ? null : new OwnCheckpoints(host, peers, settings.checkpoints);
-    dispatcher = new Dispatcher(host, upkeep, jobs, stop);
+    workers = new WorkerCommands(host, 0);
+    dispatcher = new Dispatcher(host, upkeep, jobs, workers, stop);
   }
 
   /**
@@ -68,6 +70,7 @@ public final class Node {
   /** Ends the jobs, while their callers can still be told. */
   public void endJobs() {
     upkeep.close();
+    workers.close();
     jobs.close();
     peers.close();
   }

@@ -2,6 +2,7 @@ package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.table.internal.checkpoint.CheckpointException;
+import java.util.concurrent.CompletionException;
 import org.slf4j.LoggerFactory;
 
 /** A request that the server will not run, and why. It is an answer, so it has no stack trace. */
@@ -21,6 +22,9 @@ final class Refusal extends RuntimeException {
 
   /** The one place where what a handler threw becomes an answer. */
   static Refusal of(Throwable failure) {
+    if (failure instanceof CompletionException && failure.getCause() != null) {
+      return of(failure.getCause());
+    }
     if (failure instanceof Refusal refusal) {
       return refusal;
     }

@@ -3,8 +3,12 @@ package io.ps4j.server.internal;
 import com.google.protobuf.ByteString;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.table.internal.MemoryBudget;
+import java.util.Arrays;
+import java.util.List;
 
 /** Builds the reply to a request. */
 final class Replies {
@@ -39,7 +43,18 @@ final class Replies {
     return Frame.of(refusing(request, refusal).build());
   }
 
-  static Frame<PsResponseMessage> leftOut(PsRequestMessage request, Refusal refusal, long[] keys) {
+  /** Done, unless some shard has left keys out for lack of memory. */
+  static Frame<PsResponseMessage> afterWrite(
+      PsRequestMessage request, List<long[]> leftOut, MemoryBudget budget) {
+    if (leftOut.stream().allMatch(keys -> keys.length == 0)) {
+      return done(request);
+    }
+    var refusal =
+        new Refusal(
+            ErrorKind.FULL,
+            "its memory budget of %s is used up; raise --memory, add servers, remove rows, or let the table evict"
+                .formatted(Budgets.describe(budget.limit())));
+    long[] keys = leftOut.stream().flatMapToLong(Arrays::stream).toArray();
     return Frame.of(refusing(request, refusal).setAttachment(Payloads.keys(keys)).build());
   }
 

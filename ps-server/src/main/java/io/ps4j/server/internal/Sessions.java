@@ -22,10 +22,11 @@ final class Sessions {
   static final Duration LEASE = Duration.ofMinutes(30);
 
   static final class Session {
-    private final long incarnation;
+    final long incarnation;
     private final long firstSequence;
     private int streams;
     private long idleSinceNanos;
+    private volatile boolean shutOut;
 
     private Session(HelloRequest hello) {
       incarnation = hello.getIncarnation();
@@ -41,7 +42,14 @@ final class Sessions {
             "the watermark must be from 0 to the sequence %d, got %d"
                 .formatted(identity.getSequence(), identity.getWatermark()));
       }
-      if (identity.getSequence() < firstSequence) {
+      if (shutOut) {
+        throw new Refusal(ErrorKind.REPLACED, "another process has taken this worker's rank");
+      }
+      checkKnownSince(identity.getSequence());
+    }
+
+    void checkKnownSince(long sequence) {
+      if (sequence < firstSequence) {
         throw new Refusal(
             ErrorKind.EXPIRED,
             "it has restarted or dropped this client's records since the request was first sent,"
@@ -73,6 +81,13 @@ final class Sessions {
         byIncarnation.computeIfAbsent(hello.getIncarnation(), any -> new Session(hello));
     session.streams++;
     return session;
+  }
+
+  /** Refuses the client's changes from now on, also if it has yet to connect here. */
+  synchronized void shutOut(long incarnation) {
+    Session session = join(HelloRequest.newBuilder().setIncarnation(incarnation).build());
+    session.shutOut = true;
+    leave(session, false);
   }
 
   synchronized void leave(Session session, boolean saidGoodbye) {

@@ -1,11 +1,13 @@
 package io.ps4j.server.internal;
 
+import io.ps4j.proto.v1.Attendee;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PushIdentity;
 import io.ps4j.table.internal.SparseStore;
 import io.ps4j.table.internal.Sweep;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -17,6 +19,9 @@ final class Shard {
 
   /** By client incarnation. */
   private final Map<Long, PushLedger> ledgers = new HashMap<>();
+
+  /** By client incarnation: the last that each has staged. */
+  private final Map<Long, Stage> stages = new HashMap<>();
 
   Shard(int number) {
     this.number = number;
@@ -62,7 +67,27 @@ final class Shard {
     return leftOut;
   }
 
+  /** Where a push with a stage ticket goes. A late one for an older ticket goes nowhere. */
+  synchronized Stage stageFor(PsRequestMessage request) {
+    if (!request.hasIdentity()) {
+      throw Refusal.invalid("a push with a stage_ticket needs an identity");
+    }
+    Stage fresh = new Stage(request.getStageTicket());
+    Stage newest =
+        stages.merge(
+            request.getIdentity().getIncarnation(),
+            fresh,
+            (old, any) -> old.ticket < fresh.ticket ? fresh : old);
+    return newest.ticket == fresh.ticket ? newest : fresh;
+  }
+
+  synchronized Optional<Stage> stageOf(Attendee attendee) {
+    return Optional.ofNullable(stages.get(attendee.getIncarnation()))
+        .filter(stage -> stage.ticket == attendee.getTicket());
+  }
+
   synchronized void forget(long incarnation) {
     ledgers.remove(incarnation);
+    stages.remove(incarnation);
   }
 }

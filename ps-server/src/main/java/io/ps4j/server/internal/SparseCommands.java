@@ -6,7 +6,6 @@ import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.internal.RowChecks;
 import io.ps4j.proto.internal.SortedKeys;
-import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
@@ -26,6 +25,11 @@ final class SparseCommands {
   /** One of {@link SparseStore}'s methods that change rows. */
   private interface Change {
     long[] run(SparseStore store, RowBatch batch, int from, int to);
+  }
+
+  /** What a request does with one shard's keys. Returns those for which there was no memory. */
+  private interface Write {
+    long[] run(Run run, RowBatch batch);
   }
 
   private static final int MAX_PAGE_BYTES = 4 << 20;
@@ -78,7 +82,17 @@ final class SparseCommands {
 
   Frame<PsResponseMessage> push(PsRequestMessage request) {
     HostedTable.Sparse table = tables.sparse(request);
-    return write(request, table, table.pushDim, SparseStore::push);
+    if (!request.hasStageTicket()) {
+      return write(request, table, table.pushDim, SparseStore::push);
+    }
+    return write(
+        request,
+        table,
+        table.pushDim,
+        (run, batch) -> {
+          run.shard.stageFor(request).add(table, batch, run.from, run.to);
+          return SparseStore.NO_KEYS;
+        });
   }
 
   Frame<PsResponseMessage> set(PsRequestMessage request) {
@@ -161,6 +175,15 @@ final class SparseCommands {
 
   private Frame<PsResponseMessage> write(
       PsRequestMessage request, HostedTable.Sparse table, int width, Change change) {
+    return write(
+        request,
+        table,
+        width,
+        (run, batch) -> change.run(table.toChange(run.shard), batch, run.from, run.to));
+  }
+
+  private Frame<PsResponseMessage> write(
+      PsRequestMessage request, HostedTable.Sparse table, int width, Write write) {
     table.checkChangeable();
     int count =
         countKeys(request, table, "data", request.getData(), Long.BYTES + width * Float.BYTES);
@@ -176,26 +199,12 @@ final class SparseCommands {
             });
     List<long[]> leftOut = new ArrayList<>();
     for (Run run : groupByShard(table, batch, count)) {
-      long[] keys =
-          run.shard.applyOnce(
-              request,
-              () -> change.run(table.toChange(run.shard), batch, run.from, run.to),
-              () -> {});
+      long[] keys = run.shard.applyOnce(request, () -> write.run(run, batch), () -> {});
       if (keys.length > 0) {
         leftOut.add(keys);
       }
     }
-    return leftOut.isEmpty() ? Replies.done(request) : full(request, leftOut);
-  }
-
-  private Frame<PsResponseMessage> full(PsRequestMessage request, List<long[]> leftOut) {
-    var refusal =
-        new Refusal(
-            ErrorKind.FULL,
-            "its memory budget of %s is used up; raise --memory, add servers, remove rows, or let the table evict"
-                .formatted(Budgets.describe(budget.limit())));
-    return Replies.leftOut(
-        request, refusal, leftOut.stream().flatMapToLong(Arrays::stream).toArray());
+    return Replies.afterWrite(request, leftOut, budget);
   }
 
   private static int countKeys(

@@ -1,6 +1,6 @@
 package io.ps4j.table.internal;
 
-/** Checks on whole batches of floats, cheap enough to run on every push. */
+/** Work on whole batches of floats, cheap enough to run on every push. */
 public final class Floats {
   private Floats() {}
 
@@ -22,5 +22,16 @@ public final class Floats {
       }
     }
     return -1;
+  }
+
+  /** Adds finite values to finite sums. One that would overflow stays at the largest float. */
+  public static void add(float[] sums, int at, float[] values, int from, int count) {
+    Kernels.best().sum(sums, at, count, values, from, 0);
+  }
+
+  public static void divide(float[] values, int from, int to, int divisor) {
+    for (int i = from; i < to && divisor != 1; i++) {
+      values[i] /= divisor;
+    }
   }
 }

@@ -1,0 +1,233 @@
+package io.ps4j.client;
+
+import io.ps4j.client.internal.Calls;
+import io.ps4j.client.internal.Catalog;
+import io.ps4j.client.internal.Cluster;
+import io.ps4j.client.internal.ControlOperation;
+import io.ps4j.client.internal.StatusReader;
+import io.ps4j.client.internal.Strategy;
+import io.ps4j.client.internal.TableJobs;
+import io.ps4j.table.DenseSpec;
+import io.ps4j.table.SparseSpec;
+import io.ps4j.table.TableSpec;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** What a {@link PsClient} does to the cluster as a whole: tables, checkpoints and status. */
+public abstract sealed class ClusterClient permits PsClient {
+  final Cluster cluster;
+  final Calls calls;
+  final Strategy strategy;
+  private final Catalog catalog;
+
+  ClusterClient(Cluster cluster, Strategy strategy) {
+    this.cluster = cluster;
+    this.calls = cluster.calls();
+    this.strategy = strategy;
+    this.catalog = new Catalog(cluster);
+  }
+
+  /**
+   * Creates the table, or opens it if one with an equal spec exists.
+   *
+   * @throws PsInvalidCallException if the name is taken by a table with another spec
+   */
+  public SparseTable sparseTable(SparseSpec spec) {
+    return calls.runSteps(() -> new SparseTable(cluster, strategy, catalog.create(spec)));
+  }
+
+  /**
+   * Opens a table that exists.
+   *
+   * @throws PsInvalidCallException if no sparse table has this name
+   */
+  public SparseTable sparseTable(String name) {
+    return calls.runSteps(
+        () -> new SparseTable(cluster, strategy, catalog.open(name, SparseSpec.class)));
+  }
+
+  /** As {@link #sparseTable(SparseSpec)}. */
+  public CompletableFuture<SparseTable> sparseTableAsync(SparseSpec spec) {
+    return calls.startChangingSteps(() -> new SparseTable(cluster, strategy, catalog.create(spec)));
+  }
+
+  /** As {@link #sparseTable(String)}. */
+  public CompletableFuture<SparseTable> sparseTableAsync(String name) {
+    return calls.startReadingSteps(
+        () -> new SparseTable(cluster, strategy, catalog.open(name, SparseSpec.class)));
+  }
+
+  /**
+   * Creates the table, or opens it if one with an equal spec exists.
+   *
+   * @throws PsInvalidCallException if the name is taken by a table with another spec
+   * @throws PsFullException if a server's memory budget has no room for its slice
+   */
+  public DenseTable denseTable(DenseSpec spec) {
+    return calls.runSteps(() -> new DenseTable(cluster, strategy, catalog.create(spec)));
+  }
+
+  /**
+   * Opens a table that exists.
+   *
+   * @throws PsInvalidCallException if no dense table has this name
+   */
+  public DenseTable denseTable(String name) {
+    return calls.runSteps(
+        () -> new DenseTable(cluster, strategy, catalog.open(name, DenseSpec.class)));
+  }
+
+  /** As {@link #denseTable(DenseSpec)}. */
+  public CompletableFuture<DenseTable> denseTableAsync(DenseSpec spec) {
+    return calls.startChangingSteps(() -> new DenseTable(cluster, strategy, catalog.create(spec)));
+  }
+
+  /** As {@link #denseTable(String)}. */
+  public CompletableFuture<DenseTable> denseTableAsync(String name) {
+    return calls.startReadingSteps(
+        () -> new DenseTable(cluster, strategy, catalog.open(name, DenseSpec.class)));
+  }
+
+  /** The specs of all tables, in the order of their creation. */
+  public List<TableSpec> tables() {
+    return calls.runSteps(catalog::specs);
+  }
+
+  /** As {@link #tables}. */
+  public CompletableFuture<List<TableSpec>> tablesAsync() {
+    return calls.startReadingSteps(catalog::specs);
+  }
+
+  /**
+   * Removes a table and frees its name. Handles to it then fail with {@link PsTableLostException}.
+   *
+   * @return false if there was no such table
+   */
+  public boolean dropTable(String name) {
+    strategy.beforeChange(null);
+    return calls.runSteps(() -> catalog.drop(name));
+  }
+
+  /** As {@link #dropTable}. */
+  public CompletableFuture<Boolean> dropTableAsync(String name) {
+    strategy.beforeChange(null);
+    return calls.startChangingSteps(() -> catalog.drop(name));
+  }
+
+  /** Clears every table, as its own {@code clear()} does. */
+  public void clearAll() {
+    strategy.beforeChange(null);
+    calls.run(ControlOperation.clearAll(cluster));
+  }
+
+  /** As {@link #clearAll}. */
+  public CompletableFuture<Void> clearAllAsync() {
+    strategy.beforeChange(null);
+    return calls.start(ControlOperation.clearAll(cluster));
+  }
+
+  /** Saves every table in full. See {@link #save(String, SaveOptions)}. */
+  public SaveResult save(String directory) {
+    return save(directory, SaveOptions.defaults());
+  }
+
+  /**
+   * Waits for this client's calls, then has the servers write a checkpoint. Training goes on
+   * meanwhile, and each shard is captured at one instant. The directory's earlier checkpoints stay
+   * whole until the new one is safely on disk.
+   *
+   * @param directory a path that all servers share, inside their data directory
+   * @throws PsCheckpointException if a server cannot write there; nothing has been harmed
+   */
+  public SaveResult save(String directory, SaveOptions options) {
+    return calls.runSteps(saving(directory, options));
+  }
+
+  /** As {@link #save(String)}. */
+  public CompletableFuture<SaveResult> saveAsync(String directory) {
+    return saveAsync(directory, SaveOptions.defaults());
+  }
+
+  /** As {@link #save(String, SaveOptions)}. */
+  public CompletableFuture<SaveResult> saveAsync(String directory, SaveOptions options) {
+    return calls.startChangingSteps(saving(directory, options));
+  }
+
+  /** Loads every table of a checkpoint. See {@link #load(String, LoadOptions)}. */
+  public LoadResult load(String directory) {
+    return load(directory, LoadOptions.defaults());
+  }
+
+  /**
+   * Waits for this client's calls, then replaces tables by those of the directory's newest
+   * checkpoint, on any number of servers. Missing tables are created, and others are left alone.
+   * Handles and ids stay valid, and calls wait while their table is replaced.
+   *
+   * <p>Every server verifies its part first, so a refusal leaves the tables as they were. If a load
+   * fails after that, its message says so, and the tables are unavailable until loaded again.
+   *
+   * @param directory as given to a save, or one generation in it, such as {@code day-1/gen-000003}
+   * @throws PsCheckpointException if there is no checkpoint, or a file is damaged or missing
+   * @throws PsInvalidCallException if a table of the same name has another spec
+   * @throws PsFullException if it does not fit a server's memory budget
+   */
+  public LoadResult load(String directory, LoadOptions options) {
+    return calls.runSteps(loading(directory, options));
+  }
+
+  /** As {@link #load(String)}. */
+  public CompletableFuture<LoadResult> loadAsync(String directory) {
+    return loadAsync(directory, LoadOptions.defaults());
+  }
+
+  /** As {@link #load(String, LoadOptions)}. */
+  public CompletableFuture<LoadResult> loadAsync(String directory, LoadOptions options) {
+    return calls.startChangingSteps(loading(directory, options));
+  }
+
+  /** Asks every server how it is. One that does not answer is part of the result, not an error. */
+  public ClusterStatus status() {
+    return calls.runSteps(new StatusReader(cluster)::cluster);
+  }
+
+  /** As {@link #status}. */
+  public CompletableFuture<ClusterStatus> statusAsync() {
+    return calls.startReadingSteps(new StatusReader(cluster)::cluster);
+  }
+
+  /**
+   * Waits for this client's calls, then tells every server to stop. Their tables are lost, unless
+   * they were started with a checkpoint directory, to which they save after this returns.
+   *
+   * @throws PsUnreachableException if a server did not confirm; the others have still been told
+   */
+  public void stopServers() {
+    calls.runSteps(stopping());
+  }
+
+  /** As {@link #stopServers}. */
+  public CompletableFuture<Void> stopServersAsync() {
+    return calls.startChangingSteps(stopping());
+  }
+
+  /** The cluster's servers by rank, each as {@code HOST:PORT}. */
+  public List<String> servers() {
+    return cluster.addresses();
+  }
+
+  private Supplier<SaveResult> saving(String directory, SaveOptions options) {
+    strategy.sendHeldPushes();
+    return new TableJobs(cluster).save(directory, options);
+  }
+
+  private Supplier<LoadResult> loading(String directory, LoadOptions options) {
+    strategy.beforeChange(null);
+    return new TableJobs(cluster).load(directory, options);
+  }
+
+  private Supplier<Void> stopping() {
+    strategy.sendHeldPushes();
+    return calls.afterOpenCalls(() -> calls.run(ControlOperation.stop(cluster)));
+  }
+}

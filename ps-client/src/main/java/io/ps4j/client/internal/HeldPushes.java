@@ -1,0 +1,55 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.table.SparseSpec;
+import io.ps4j.table.internal.RowSums;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Pushes that are summed in the client, table by table, until they are sent. Not thread-safe. */
+final class HeldPushes {
+  private final Cluster cluster;
+  private final Map<TableRef, RowSums> sparse = new LinkedHashMap<>();
+  private final Map<TableRef, DenseSum> dense = new LinkedHashMap<>();
+
+  HeldPushes(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  /** Refuses, with nothing added, what a direct push would refuse. */
+  void add(TableRef table, long[] keys, int count, float[] gradients) {
+    SparseWrite.checkPush(cluster, table, keys, count, gradients);
+    sparse
+        .computeIfAbsent(table, any -> new RowSums((SparseSpec) table.spec()))
+        .add(keys, gradients, count);
+  }
+
+  void add(DenseTransfers table, Regions gradients) {
+    table.checkValues(gradients);
+    dense.computeIfAbsent(table.ref(), any -> new DenseSum(table)).add(gradients);
+  }
+
+  boolean isEmpty() {
+    return sparse.isEmpty() && dense.isEmpty();
+  }
+
+  void divideBy(int pushes) {
+    sparse.values().forEach(sums -> sums.divideBy(pushes));
+    dense.values().forEach(sum -> sum.divideBy(pushes));
+  }
+
+  void forget(TableRef table) {
+    sparse.remove(table);
+    dense.remove(table);
+  }
+
+  /** One push for each table. Nothing may be added until they have been started. */
+  Map<TableRef, Operation<Void>> operations() {
+    Map<TableRef, Operation<Void>> pushes = new LinkedHashMap<>();
+    sparse.forEach(
+        (table, sums) ->
+            pushes.put(
+                table, SparseWrite.push(cluster, table, sums.keys(), sums.count(), sums.sums())));
+    dense.forEach((table, sum) -> pushes.put(table, sum.push()));
+    return pushes;
+  }
+}

@@ -1,0 +1,100 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.proto.v1.Gathering;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a {@link io.ps4j.client.Mode} treats pulls, pushes and steps. This class is the direct mode,
+ * and the others override what they do differently. Thread-safe.
+ *
+ * <p>The tables have checked lengths before they call, and nothing else.
+ */
+public class Strategy {
+  final Cluster cluster;
+  final Calls calls;
+  final Membership membership;
+
+  Strategy(Cluster cluster, Membership membership) {
+    this.cluster = cluster;
+    this.calls = cluster.calls();
+    this.membership = membership;
+  }
+
+  /** A handle to the table is about to be given to the user. */
+  public void opened(TableRef table) {}
+
+  public void pull(TableRef table, long[] keys, int count, float[] into) {
+    calls.run(SparseRead.pull(cluster, table, keys, count, into));
+  }
+
+  /** {@code result} runs once the rows are in, and before a flush counts the call as done. */
+  public <T extends @Nullable Object> CompletableFuture<T> pullAsync(
+      TableRef table, long[] keys, int count, float[] into, Supplier<T> result) {
+    return calls.start(SparseRead.pull(cluster, table, keys, count, into).then(result));
+  }
+
+  public float[] lookup(TableRef table, long[] keys, float[] into) {
+    return calls.run(SparseRead.lookup(cluster, table, keys, into));
+  }
+
+  public CompletableFuture<float[]> lookupAsync(TableRef table, long[] keys, float[] into) {
+    return calls.start(SparseRead.lookup(cluster, table, keys, into));
+  }
+
+  public void push(TableRef table, long[] keys, int count, float[] gradients) {
+    calls.run(SparseWrite.push(cluster, table, keys, count, gradients));
+  }
+
+  public CompletableFuture<Void> pushAsync(
+      TableRef table, long[] keys, int count, float[] gradients) {
+    return calls.start(SparseWrite.push(cluster, table, keys, count, gradients));
+  }
+
+  public void pull(DenseTransfers table, Regions into) {
+    calls.run(table.pull(into));
+  }
+
+  public CompletableFuture<Void> pullAsync(DenseTransfers table, Regions into) {
+    return calls.start(table.pull(into));
+  }
+
+  public void push(DenseTransfers table, Regions gradients) {
+    calls.run(table.push(gradients));
+  }
+
+  public CompletableFuture<Void> pushAsync(DenseTransfers table, Regions gradients) {
+    return calls.start(table.push(gradients));
+  }
+
+  /**
+   * Runs before any other call changes this table on the servers, or with null any table: a set, a
+   * removal, a clear, a new rate, a shrink or a load. Earlier pushes must come before it, and
+   * copies of the table must not be used after it.
+   */
+  public void beforeChange(@Nullable TableRef table) {}
+
+  /** Sends the pushes that it holds back. A flush then waits for the calls that are open. */
+  public void sendHeldPushes() {}
+
+  /** Ends the round. If it throws, the round has not ended, and it may be called again. */
+  void step() {
+    calls.flush();
+    countStep();
+  }
+
+  /** Sees to it that the job's last step has been applied, on joining and on leaving. */
+  void catchUp(Gathering lastStep, boolean leaving) {}
+
+  /** The last call, before the worker leaves its job. */
+  void finish() {
+    sendHeldPushes();
+  }
+
+  final void countStep() {
+    synchronized (membership) {
+      membership.setRound(membership.round() + 1);
+    }
+  }
+}

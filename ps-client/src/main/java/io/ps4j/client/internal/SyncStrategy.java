@@ -1,0 +1,137 @@
+package io.ps4j.client.internal;
+
+import io.ps4j.client.PsFullException;
+import io.ps4j.client.PsTableLostException;
+import io.ps4j.proto.v1.ApplyRound;
+import io.ps4j.proto.v1.Gathering;
+import io.ps4j.proto.v1.Meeting;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** Synchronous rounds. A step stages this worker's sums, meets the others, and has them applied. */
+final class SyncStrategy extends HoldingStrategy {
+  /*
+   * A step that fails keeps how far it has come, and the next call goes on from there. So a worker
+   * can wait out the replacement of another, and its gradients count once.
+   */
+
+  private static final class OpenStep {
+    final HeldPushes pushes;
+    long ticket;
+    long stagedFrom;
+    boolean staged;
+    @Nullable Gathering gathering;
+
+    OpenStep(HeldPushes pushes) {
+      this.pushes = pushes;
+    }
+  }
+
+  private final boolean mean;
+  private final Lock stepping = new ReentrantLock();
+  private @Nullable OpenStep open;
+
+  SyncStrategy(Cluster cluster, Membership membership, boolean mean) {
+    super(cluster, membership);
+    this.mean = mean;
+  }
+
+  @Override
+  void step() {
+    stepping.lock();
+    try {
+      calls.flush(); // a pull that is still under way must not see half of the round
+      OpenStep step = open != null ? open : new OpenStep(takeHeld());
+      open = step;
+      String name = "the step of round " + membership.round();
+      if (!step.staged) {
+        stage(step);
+      }
+      if (step.gathering == null) {
+        var meeting = Meeting.newBuilder().setKind(Meeting.Kind.STEP).setTicket(step.ticket);
+        step.gathering = membership.meet(name, meeting, membership.deadline());
+      }
+      finish(name, step, step.gathering);
+    } finally {
+      stepping.unlock();
+    }
+  }
+
+  /** Pushes that no step has followed get one now, unless a step has failed or is under way. */
+  @Override
+  void finish() {
+    if (stepping.tryLock()) {
+      try {
+        if (open == null && holdsPushes()) {
+          step();
+        }
+      } finally {
+        stepping.unlock();
+      }
+    }
+  }
+
+  /** Those who met for a step may all have died before each server had applied it. */
+  @Override
+  void catchUp(Gathering lastStep, boolean leaving) {
+    if (lastStep.getAttendeesCount() > 0 && (!leaving || open != null)) {
+      try {
+        apply(
+            "applying round " + lastStep.getRound(),
+            ApplyRound.newBuilder().setGathering(lastStep));
+      } catch (PsFullException theirs) {
+        // The round is applied, and those who pushed the keys have been told.
+      }
+    }
+  }
+
+  /** Under a new ticket each time, so that the servers drop what an earlier try has left. */
+  private void stage(OpenStep step) {
+    membership.closeTicket(step.ticket);
+    long ticket = membership.openTicket();
+    step.ticket = ticket;
+    step.stagedFrom = cluster.incarnation().hello().getNextSequence();
+    Map<TableRef, Operation<Void>> pushes = step.pushes.operations();
+    pushes.replaceAll((table, push) -> push.marked(message -> message.setStageTicket(ticket)));
+    Map<TableRef, Call> started = new LinkedHashMap<>();
+    pushes.forEach((table, push) -> started.put(table, calls.begin(push)));
+    pushes.forEach(
+        (table, push) -> {
+          try {
+            calls.finish(push, Objects.requireNonNull(started.get(table)));
+          } catch (PsTableLostException gone) {
+            step.pushes.forget(table); // or no step could ever succeed again
+            throw gone;
+          }
+        });
+    step.staged = true;
+  }
+
+  private void finish(String name, OpenStep step, Gathering gathering) {
+    var round = ApplyRound.newBuilder().setGathering(gathering);
+    if (!step.pushes.isEmpty()) {
+      round.setStagedFrom(step.stagedFrom);
+    }
+    try {
+      apply(name, round);
+    } catch (PsFullException applied) {
+      end(step, gathering);
+      throw applied;
+    }
+    end(step, gathering);
+  }
+
+  private void end(OpenStep step, Gathering gathering) {
+    open = null;
+    membership.closeTicket(step.ticket);
+    membership.setRound(gathering.getRound() + 1);
+  }
+
+  private void apply(String name, ApplyRound.Builder round) {
+    calls.run(ControlOperation.applyRound(cluster, name, round.setMean(mean).build()));
+  }
+}

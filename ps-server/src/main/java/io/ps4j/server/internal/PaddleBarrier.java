@@ -1,0 +1,130 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+
+/** Paddle's barrier table, for plain stubs. Each server has its own. Thread-safe. */
+final class PaddleBarrier {
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(60);
+
+  /** Each round has its own future, so a trainer that comes back quickly strands nobody. */
+  private final Map<Integer, CompletableFuture<Boolean>> waiting = new HashMap<>();
+
+  private final Set<Integer> exited = new HashSet<>();
+  private int trainers;
+  private long round;
+
+  /** With 0 trainers, a request must say how many there are. */
+  PaddleBarrier(int trainers) {
+    this.trainers = trainers;
+  }
+
+  /** params: the type, then optionally the number of trainers and a timeout in milliseconds. */
+  CompletableFuture<Frame<PsResponseMessage>> enter(PsRequestMessage request) {
+    int type = number(request, 0, "the type", -1);
+    if (type < 0 || type > 2) {
+      throw Refusal.invalid("params[0] must be the type: 0 (send), 1 (receive) or 2 (exit)");
+    }
+    int timeoutMillis = number(request, 2, "the timeout", (int) DEFAULT_TIMEOUT.toMillis());
+    int trainer = request.getClientId();
+    long enteredRound;
+    CompletableFuture<Boolean> passed;
+    List<CompletableFuture<Boolean>> released;
+    synchronized (this) {
+      checkTrainer(trainer, number(request, 1, "the number of trainers", trainers));
+      if (type == 2) {
+        exited.add(trainer);
+        passed = CompletableFuture.completedFuture(true);
+      } else {
+        exited.remove(trainer);
+        passed = waiting.computeIfAbsent(trainer, any -> new CompletableFuture<>());
+      }
+      enteredRound = round;
+      released = openIfComplete();
+    }
+    released.forEach(waiter -> waiter.complete(true));
+    return passed
+        .copy()
+        .completeOnTimeout(false, timeoutMillis, TimeUnit.MILLISECONDS)
+        .thenApply(
+            opened ->
+                opened ? Replies.done(request) : giveUp(request, enteredRound, timeoutMillis));
+  }
+
+  private void checkTrainer(int trainer, int count) {
+    if (count < 1 || count > Groups.MAX_WORKERS) {
+      throw Refusal.invalid(
+          "the barrier needs the number of trainers: give it as params[1], or start the server with"
+              + " --trainers or PADDLE_TRAINERS_NUM");
+    }
+    if (count != trainers && !waiting.isEmpty()) {
+      throw Refusal.invalid(
+          "the barrier is waiting for %d trainers, got %d".formatted(trainers, count));
+    }
+    if (trainer < 0 || trainer >= count) {
+      throw Refusal.invalid("client_id must be from 0 to %d, got %d".formatted(count - 1, trainer));
+    }
+    if (count != trainers) {
+      exited.clear();
+      trainers = count;
+    }
+  }
+
+  private List<CompletableFuture<Boolean>> openIfComplete() {
+    if (!missing().isEmpty()) {
+      return List.of();
+    }
+    if (exited.size() == trainers) {
+      exited.clear(); // the next job starts afresh
+    }
+    List<CompletableFuture<Boolean>> released = List.copyOf(waiting.values());
+    waiting.clear();
+    round++;
+    return released;
+  }
+
+  private synchronized Frame<PsResponseMessage> giveUp(
+      PsRequestMessage request, long enteredRound, int timeoutMillis) {
+    List<Integer> missing = missing();
+    if (round > enteredRound) {
+      return Replies.done(request); // it opened just as the time ran out
+    }
+    waiting.remove(request.getClientId());
+    return Replies.error(
+        request,
+        new Refusal(
+            ErrorKind.EXPIRED,
+            "round %d of the barrier timed out after %d ms; the trainers %s are missing"
+                .formatted(round, timeoutMillis, missing)));
+  }
+
+  private List<Integer> missing() {
+    return IntStream.range(0, trainers)
+        .filter(trainer -> !waiting.containsKey(trainer) && !exited.contains(trainer))
+        .boxed()
+        .toList();
+  }
+
+  private static int number(PsRequestMessage request, int index, String meaning, int otherwise) {
+    if (request.getParamsCount() <= index) {
+      return otherwise;
+    }
+    String text = request.getParams(index).toStringUtf8();
+    if (!text.matches("\\d{1,9}")) {
+      throw Refusal.invalid(
+          "params[%d] must be %s, as text, got '%s'".formatted(index, meaning, text));
+    }
+    return Integer.parseInt(text);
+  }
+}
