@@ -9,17 +9,23 @@ import java.util.function.DoubleConsumer;
 /** How to load. Immutable: each {@code with} method returns a copy. */
 public final class LoadOptions {
   private static final LoadOptions DEFAULTS =
-      new LoadOptions(List.of(), false, TableJobs.DEFAULT_TIMEOUT, any -> {});
+      new LoadOptions(List.of(), false, false, TableJobs.DEFAULT_TIMEOUT, any -> {});
 
   private final List<String> tables;
   private final boolean follows;
+  private final boolean inspectsOnly;
   private final Duration timeout;
   private final DoubleConsumer progress;
 
   private LoadOptions(
-      List<String> tables, boolean follows, Duration timeout, DoubleConsumer progress) {
+      List<String> tables,
+      boolean follows,
+      boolean inspectsOnly,
+      Duration timeout,
+      DoubleConsumer progress) {
     this.tables = tables;
     this.follows = follows;
+    this.inspectsOnly = inspectsOnly;
     this.timeout = timeout;
     this.progress = Objects.requireNonNull(progress, "progress");
   }
@@ -31,7 +37,7 @@ public final class LoadOptions {
 
   /** Loads only these tables; none means all. */
   public LoadOptions withTables(String... names) {
-    return new LoadOptions(List.of(names), follows, timeout, progress);
+    return new LoadOptions(List.of(names), follows, inspectsOnly, timeout, progress);
   }
 
   /**
@@ -41,17 +47,26 @@ public final class LoadOptions {
    * read whole, and the memory budget has no room for it twice.
    */
   public LoadOptions withFollowing(boolean follows) {
-    return new LoadOptions(tables, follows, timeout, progress);
+    return new LoadOptions(tables, follows, inspectsOnly, timeout, progress);
+  }
+
+  /**
+   * Loads nothing, and verifies only the manifest. The result has the checkpoint's directory, its
+   * tables and its metadata. If there is no checkpoint these are empty, and the call does not fail.
+   */
+  public LoadOptions withInspectOnly(boolean inspectsOnly) {
+    return new LoadOptions(tables, follows, inspectsOnly, timeout, progress);
   }
 
   /** Sets how long the load may take. A server that dies is noticed well before. */
   public LoadOptions withTimeout(Duration timeout) {
-    return new LoadOptions(tables, follows, TableJobs.checkTimeout(timeout), progress);
+    return new LoadOptions(
+        tables, follows, inspectsOnly, TableJobs.checkTimeout(timeout), progress);
   }
 
   /** Reports the share that is done, from 0 to 1, a few times a second on the loading thread. */
   public LoadOptions withProgress(DoubleConsumer progress) {
-    return new LoadOptions(tables, follows, timeout, progress);
+    return new LoadOptions(tables, follows, inspectsOnly, timeout, progress);
   }
 
   /** See {@link #withTables}. */
@@ -62,6 +77,11 @@ public final class LoadOptions {
   /** See {@link #withFollowing}. */
   public boolean follows() {
     return follows;
+  }
+
+  /** See {@link #withInspectOnly}. */
+  public boolean inspectsOnly() {
+    return inspectsOnly;
   }
 
   /** See {@link #withTimeout}. */

@@ -54,7 +54,8 @@ public final class SaveOptions {
 
   /** Stores up to 1 MiB of the caller's own text, such as the position in the data. */
   public SaveOptions withMetadata(Map<String, String> metadata) {
-    return new SaveOptions(mode, tables, Map.copyOf(metadata), keep, timeout, progress);
+    return new SaveOptions(
+        mode, tables, TableJobs.checkMetadata(metadata), keep, timeout, progress);
   }
 
   /**

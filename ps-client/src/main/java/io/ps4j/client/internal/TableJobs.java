@@ -10,17 +10,21 @@ import io.ps4j.proto.v1.LoadRequest;
 import io.ps4j.proto.v1.SaveRequest;
 import io.ps4j.proto.v1.ShrinkRequest;
 import io.ps4j.table.internal.Ages;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The steps of saving, loading and shrinking. Each waits first for the calls that are open now. */
 public final class TableJobs {
   /** Paddle's, for its control commands. */
   public static final Duration DEFAULT_TIMEOUT = Duration.ofHours(3);
+
+  private static final int MAX_METADATA_BYTES = 1 << 20;
 
   private record Saved(
       String checkpoint,
@@ -76,6 +80,7 @@ public final class TableJobs {
             .setDirectory(checked(directory))
             .addAllTables(options.tables())
             .setFollow(options.follows())
+            .setInspect(options.inspectsOnly())
             .setTimeoutMillis(options.timeout().toMillis());
     var work = JobRequest.newBuilder().setLoad(load);
     return afterOpenCalls(
@@ -127,6 +132,20 @@ public final class TableJobs {
       throw new IllegalArgumentException("a checkpoint needs a directory");
     }
     return directory;
+  }
+
+  /** Returns an unmodifiable copy of a save's metadata, if it is small enough. */
+  public static Map<String, String> checkMetadata(Map<String, String> metadata) {
+    Map<String, String> copy = Map.copyOf(metadata);
+    long bytes =
+        Stream.concat(copy.keySet().stream(), copy.values().stream())
+            .mapToLong(text -> text.getBytes(StandardCharsets.UTF_8).length)
+            .sum();
+    if (bytes > MAX_METADATA_BYTES) {
+      throw new IllegalArgumentException(
+          "a checkpoint holds at most 1 MiB of metadata, got " + bytes + " bytes");
+    }
+    return copy;
   }
 
   /** For the options' timeouts. */

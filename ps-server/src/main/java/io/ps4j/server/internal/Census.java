@@ -8,9 +8,14 @@ import io.ps4j.table.internal.RowBlock;
 import io.ps4j.table.internal.SparseContents;
 import io.ps4j.table.internal.SparseStore;
 import io.ps4j.table.internal.checkpoint.TableReader;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 
 /** Works out the memory that a table will need here once it is loaded, and stores nothing. */
 final class Census implements TableReader {
+  private record Totals(int shard, int shardCount, int rows, int embeddings) {}
+
   private final TableSpec spec;
   private final Shards shards;
   private final boolean mixKeys;
@@ -20,6 +25,9 @@ final class Census implements TableReader {
 
   private final long[] embeddings;
   private final long[] sightings;
+
+  /** What the delta that is being read says of its shards. */
+  private final List<Totals> totals = new ArrayList<>();
 
   Census(TableSpec spec, Shards shards) {
     this.spec = spec;
@@ -45,12 +53,13 @@ final class Census implements TableReader {
     }
   }
 
+  /** As of the saves that have been read to their end. */
   synchronized long bytes() {
     if (!(spec instanceof SparseSpec sparse)) {
       return HostedTable.Dense.bytesFor((DenseSpec) spec, shards);
     }
+    settleEmbeddings();
     var shapes = new SparseContents(sparse, MemoryBudget.unbounded());
-    // A delta does not say whether an embedding is new, so there may be fewer than were counted.
     return shards.owned.stream()
         .mapToInt(shard -> shard.number)
         .mapToLong(i -> shapes.bytesFor(rows[i], Math.min(rows[i], embeddings[i]), sightings[i]))
@@ -59,6 +68,11 @@ final class Census implements TableReader {
 
   @Override
   public void expect(int savedShard, int savedShardCount, int count) {}
+
+  @Override
+  public synchronized void totals(int shard, int shardCount, int rowCount, int embeddingCount) {
+    totals.add(new Totals(shard, shardCount, rowCount, embeddingCount));
+  }
 
   @Override
   public synchronized void removed(RowBlock block) {
@@ -78,6 +92,19 @@ final class Census implements TableReader {
 
   @Override
   public void dense(long first, int count, float[] row) {}
+
+  /** Every embedding in a delta was counted as new. Its totals give the true number or share. */
+  private void settleEmbeddings() {
+    if (totals.stream().allMatch(saved -> saved.shardCount == rows.length)) {
+      totals.forEach(saved -> embeddings[saved.shard] = saved.embeddings);
+    } else {
+      double share =
+          totals.stream().mapToDouble(Totals::embeddings).sum()
+              / Math.max(1, totals.stream().mapToLong(Totals::rows).sum());
+      Arrays.setAll(embeddings, i -> Math.min(embeddings[i], (long) Math.ceil(share * rows[i])));
+    }
+    totals.clear();
+  }
 
   private long[] countsOf(RowBlock block) {
     return block.plane == RowBlock.Plane.ROWS ? rows : sightings;

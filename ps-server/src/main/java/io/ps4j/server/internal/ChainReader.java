@@ -51,7 +51,7 @@ final class ChainReader implements AutoCloseable {
   }
 
   /** Feeds the tables' readers. {@code share} is this reading's part of the progress to come. */
-  void read(Map<String, TableReader> readers, double share) {
+  void read(Map<String, TableReader> readers, double share, Runnable afterEachSave) {
     List<Save> wanted =
         saves.values().stream()
             .filter(save -> !Collections.disjoint(save.tables, readers.keySet()))
@@ -69,6 +69,7 @@ final class ChainReader implements AutoCloseable {
       run(
           save.files.tasks(own),
           bytes -> job.setProgress(before + span * done.addAndGet(bytes) / total));
+      afterEachSave.run();
     }
     progress = before + span;
   }
@@ -76,6 +77,8 @@ final class ChainReader implements AutoCloseable {
   @Override
   public void close() {
     saves.values().forEach(save -> save.files.close());
+    buffers.forEach(GenerationReader.Buffers::close);
+    buffers.clear();
   }
 
   /** Under another routing, any shard of the save may hold keys or elements of this server. */
@@ -99,21 +102,24 @@ final class ChainReader implements AutoCloseable {
           onRead.accept(bytes);
         };
     List<CompletableFuture<Void>> workers = new ArrayList<>();
-    for (GenerationReader.Buffers own : buffers) {
-      Runnable work =
-          () -> {
-            try {
-              for (var task = open.poll(); task != null; task = open.poll()) {
-                task.run(own, afterBlock);
+    try {
+      for (GenerationReader.Buffers own : buffers) {
+        Runnable work =
+            () -> {
+              try {
+                for (var task = open.poll(); task != null; task = open.poll()) {
+                  task.run(own, afterBlock);
+                }
+              } catch (RuntimeException | Error failed) {
+                open.clear();
+                failure.compareAndSet(null, Refusal.of(failed));
               }
-            } catch (RuntimeException | OutOfMemoryError failed) {
-              open.clear();
-              failure.compareAndSet(null, Refusal.of(failed));
-            }
-          };
-      workers.add(CompletableFuture.runAsync(work, task -> Daemons.start("ps4j-load", task)));
+            };
+        workers.add(CompletableFuture.runAsync(work, task -> Daemons.start("ps4j-load", task)));
+      }
+    } finally {
+      workers.forEach(CompletableFuture::join); // none may outlive its buffers or its table
     }
-    workers.forEach(CompletableFuture::join);
     Refusal first = failure.get();
     if (first != null) {
       throw first;

@@ -1,6 +1,7 @@
 package io.ps4j.server.internal;
 
 import io.ps4j.proto.internal.SpecCodec;
+import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.JobPlan;
 import io.ps4j.proto.v1.JobReport;
 import io.ps4j.proto.v1.JobRequest;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,26 +27,77 @@ import org.slf4j.LoggerFactory;
 final class ClusterLoad {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterLoad.class);
 
-  private ClusterLoad() {}
+  private final Peers peers;
+  private final LoadRequest request;
+  private final Job job;
+  private final Path path;
+  private final CheckpointDirectory directory;
+  private boolean verified;
+
+  private ClusterLoad(Peers peers, LoadRequest request, Job job, Path path) {
+    this.peers = peers;
+    this.request = request;
+    this.job = job;
+    this.path = path;
+    this.directory = CheckpointDirectory.around(path);
+  }
 
   static JobReport run(Host host, Peers peers, LoadRequest request, Job job) {
     Path path = host.files().resolve(request.getDirectory());
-    CheckpointDirectory directory = CheckpointDirectory.around(path);
-    Optional<Long> number = CheckpointDirectory.numberOf(path).or(directory::newest);
-    if (number.isEmpty() && request.getFollow()) {
-      return JobReport.newBuilder().setSkipped(true).build();
+    var load = new ClusterLoad(peers, request, job, path);
+    return CheckpointDirectory.numberOf(path).map(load::load).orElseGet(load::loadNewest);
+  }
+
+  /** Another cluster's save may delete the newest one before every server has opened its files. */
+  private JobReport loadNewest() {
+    Optional<Long> newest = directory.newest();
+    while (newest.isPresent()) {
+      long number = newest.get();
+      try {
+        return load(number);
+      } catch (CheckpointException | Refusal failure) {
+        Refusal refusal = Refusal.of(failure);
+        if (verified || refusal.kind != ErrorKind.CHECKPOINT) {
+          throw refusal;
+        }
+        newest = directory.newest();
+        if (newest.equals(Optional.of(number))) {
+          throw withWayOut(refusal, number);
+        }
+        job.checkWanted();
+        job.checkInTime("the saves to " + path);
+      }
     }
-    Manifest manifest =
-        directory.read(
-            number.orElseThrow(() -> new CheckpointException("there is no checkpoint in " + path)));
-    List<Manifest.Table> tables = choose(manifest, request.getTablesList());
+    if (!request.getFollow() && !request.getInspect()) {
+      throw new CheckpointException("there is no checkpoint in " + path);
+    }
+    return JobReport.newBuilder().setSkipped(true).build();
+  }
+
+  /** Going back loses training, so it is left to the caller. */
+  private Refusal withWayOut(Refusal damage, long number) {
+    String text = String.valueOf(damage.getMessage());
+    return directory
+        .newestBelow(number)
+        .filter(any -> text.contains(directory.pathOf(number).toString()))
+        .map(earlier -> text + "; to go back one checkpoint, load " + directory.pathOf(earlier))
+        .map(longer -> new Refusal(damage.kind, longer))
+        .orElse(damage);
+  }
+
+  private JobReport load(long number) {
+    Manifest manifest = directory.read(number);
+    List<Manifest.Table> tables = choose(manifest);
     var report =
         JobReport.newBuilder()
             .setCheckpoint(directory.pathOf(manifest.generation().number()).toString())
             .putAllMetadata(manifest.metadata());
     tables.forEach(table -> report.addTables(table.spec().name()));
+    if (request.getInspect()) {
+      return report.setSkipped(true).build();
+    }
     var work = JobRequest.newBuilder().setLoadPart(request);
-    try (Parts parts = new Parts(peers, job, work, request.getTimeoutMillis())) {
+    try (Parts parts = new Parts(peers, job, work)) {
       List<JobReport> reports = parts.advance(LoadPart.SURVEYED, JobPlan.getDefaultInstance());
       Map<String, List<TableState>> live = Parts.statesByName(reports);
       report.setSkipped(
@@ -60,9 +113,11 @@ final class ClusterLoad {
     }
   }
 
-  private static List<JobReport> replace(Parts parts, JobPlan plan) {
+  private List<JobReport> replace(Parts parts, JobPlan plan) {
     parts.advance(LoadPart.VERIFIED, plan);
+    verified = true;
     parts.advance(LoadPart.FENCED, plan);
+    job.checkWanted(); // the last moment at which giving up costs nothing
     try {
       parts.advance(LoadPart.REPLACED, plan);
       return parts.advance(LoadPart.OPENED, plan);
@@ -72,26 +127,33 @@ final class ClusterLoad {
     }
   }
 
-  private static List<Manifest.Table> choose(Manifest manifest, List<String> names) {
-    if (names.isEmpty()) {
+  private List<Manifest.Table> choose(Manifest manifest) {
+    if (request.hasSavedTableId()) {
+      int id = request.getSavedTableId();
+      return List.of(
+          find(manifest, "with the id " + Integer.toUnsignedString(id), one -> one.id() == id));
+    }
+    if (request.getTablesCount() == 0) {
       return manifest.tables();
     }
-    return names.stream()
+    return request.getTablesList().stream()
         .distinct()
-        .map(
-            name ->
-                manifest
-                    .table(name)
-                    .orElseThrow(
-                        () ->
-                            Refusal.invalid(
-                                "the checkpoint has no table named '%s'; it has %s"
-                                    .formatted(
-                                        name,
-                                        manifest.tables().stream()
-                                            .map(table -> table.spec().name())
-                                            .toList()))))
+        .map(name -> find(manifest, "named '" + name + "'", one -> one.spec().name().equals(name)))
         .toList();
+  }
+
+  private static Manifest.Table find(
+      Manifest manifest, String described, Predicate<Manifest.Table> wanted) {
+    List<Manifest.Table> found = manifest.tables().stream().filter(wanted).toList();
+    if (found.size() != 1) {
+      throw Refusal.invalid(
+          "the checkpoint has %s table %s; it has %s"
+              .formatted(
+                  found.isEmpty() ? "no" : "more than one",
+                  described,
+                  manifest.tables().stream().map(table -> table.spec().name()).toList()));
+    }
+    return found.get(0);
   }
 
   /** A table that is live keeps its id. Another gets its saved one, unless that is taken. */

@@ -1,5 +1,6 @@
 package io.ps4j.server.internal;
 
+import io.ps4j.client.internal.TableJobs;
 import io.ps4j.proto.internal.SpecCodec;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.JobPlan;
@@ -28,7 +29,6 @@ import org.slf4j.LoggerFactory;
 /** Rank 0's lead of one save: it plans, has every server write its part, and commits. */
 final class ClusterSave {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterSave.class);
-  private static final int MAX_METADATA_BYTES = 1 << 20;
 
   /** Keeps loads quick and the directory small, however long a job saves deltas. */
   private static final int MAX_CHAIN = 256;
@@ -48,8 +48,9 @@ final class ClusterSave {
   }
 
   static JobReport run(Host host, Peers peers, SaveRequest request, Job job) {
-    if (request.getSerializedSize() > MAX_METADATA_BYTES || request.getKeep() < 1) {
-      throw Refusal.invalid("a save keeps at least 1 checkpoint, and at most 1 MiB of metadata");
+    TableJobs.checkMetadata(request.getMetadataMap());
+    if (request.getKeep() < 1) {
+      throw Refusal.invalid("at least 1 checkpoint must be kept, got " + request.getKeep());
     }
     try {
       return attempt(host, peers, request, job);
@@ -64,7 +65,7 @@ final class ClusterSave {
 
   private static JobReport attempt(Host host, Peers peers, SaveRequest request, Job job) {
     var work = JobRequest.newBuilder().setSavePart(request.toBuilder().clearMetadata());
-    try (Parts parts = new Parts(peers, job, work, request.getTimeoutMillis())) {
+    try (Parts parts = new Parts(peers, job, work)) {
       return new ClusterSave(host, request, parts).save();
     }
   }

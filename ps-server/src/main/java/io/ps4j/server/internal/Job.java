@@ -1,5 +1,6 @@
 package io.ps4j.server.internal;
 
+import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.JobPlan;
 import io.ps4j.proto.v1.JobReport;
@@ -25,6 +26,7 @@ final class Job {
   private static final Duration LEASE = Duration.ofSeconds(30);
 
   private static final long LONGEST_POLL_MILLIS = 1000;
+  private static final long LONGEST_TIMEOUT_MILLIS = 1L << 40;
   private static final long LOCK_POLL_MILLIS = 50;
 
   private record Poll(int stage, CompletableFuture<Boolean> over) {}
@@ -33,16 +35,25 @@ final class Job {
   final CompletableFuture<JobStatus> ended = new CompletableFuture<>();
 
   private final boolean isPart;
+  private final Duration timeout;
+  private final long startNanos = System.nanoTime();
   private final JobStatus.Builder status = JobStatus.newBuilder();
   private final List<Poll> polls = new ArrayList<>();
   private JobPlan plan = JobPlan.getDefaultInstance();
   private int allowedStage;
   private volatile long lastAskedNanos = System.nanoTime();
-  private volatile @Nullable String cancellation;
+  private volatile @Nullable Refusal cancellation;
   private volatile float progress;
 
+  /** A job with no timeout of its own. */
   Job(boolean isPart) {
+    this(isPart, Long.MAX_VALUE);
+  }
+
+  Job(boolean isPart, long unsignedTimeoutMillis) {
     this.isPart = isPart;
+    this.timeout =
+        Duration.ofMillis(Math.min(unsignedTimeoutMillis & Long.MAX_VALUE, LONGEST_TIMEOUT_MILLIS));
   }
 
   /** Runs the work on this thread, and never throws. */
@@ -64,7 +75,7 @@ final class Job {
     var poll = new Poll(request.getStage(), new CompletableFuture<>());
     lastAskedNanos = System.nanoTime();
     if (request.getCancel()) {
-      cancel("it was cancelled");
+      cancel(ErrorKind.EXPIRED, "it was cancelled");
     }
     synchronized (this) {
       if (poll.stage > allowedStage) {
@@ -94,7 +105,7 @@ final class Job {
         try {
           wait(LONGEST_POLL_MILLIS);
         } catch (InterruptedException interrupt) {
-          cancel("it was interrupted");
+          cancel(ErrorKind.EXPIRED, "it was interrupted");
         }
       }
       return plan;
@@ -104,9 +115,11 @@ final class Job {
   /** Runs the work with the lock, unless the job is given up while it waits. */
   <T> T holding(Lock lock, Supplier<T> work) {
     try {
-      do {
+      checkWanted();
+      while (!lock.tryLock(LOCK_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
         checkWanted();
-      } while (!lock.tryLock(LOCK_POLL_MILLIS, TimeUnit.MILLISECONDS));
+        checkInTime("an earlier save or load");
+      }
     } catch (InterruptedException interrupt) {
       throw new Refusal(ErrorKind.EXPIRED, "it was interrupted");
     }
@@ -119,9 +132,9 @@ final class Job {
 
   /** Throws if the job has been given up. Long work calls this often. */
   void checkWanted() {
-    String reason = cancellation;
+    Refusal reason = cancellation;
     if (reason != null) {
-      throw new Refusal(ErrorKind.EXPIRED, reason);
+      throw new Refusal(reason.kind, String.valueOf(reason.getMessage()));
     }
     if (isPart && System.nanoTime() - lastAskedNanos > LEASE.toNanos()) {
       throw new Refusal(
@@ -129,8 +142,17 @@ final class Job {
     }
   }
 
-  synchronized void cancel(String reason) {
-    cancellation = reason;
+  /** Throws if the job's time is up, and blames what it is waiting for. */
+  void checkInTime(String awaited) {
+    if (System.nanoTime() - startNanos >= timeout.toNanos()) {
+      throw new Refusal(
+          ErrorKind.EXPIRED,
+          "%s had not finished after %s".formatted(awaited, ClientSettings.describe(timeout)));
+    }
+  }
+
+  synchronized void cancel(ErrorKind kind, String reason) {
+    cancellation = new Refusal(kind, reason);
     notifyAll();
   }
 

@@ -9,8 +9,8 @@ import io.ps4j.proto.v1.PsResponseMessage;
 import io.ps4j.proto.v1.SaveRequest;
 import io.ps4j.proto.v1.SaveRequest.Mode;
 import io.ps4j.proto.v1.ShrinkRequest;
-import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
 
@@ -31,18 +31,29 @@ final class JobCommands {
     var save =
         SaveRequest.newBuilder()
             .setDirectory(text(request, 0, "the directory"))
-            .setMode(modeOf(text(request, 1, "the mode")))
-            .addAllTables(namesIn(request, oneTable));
-    return atRankZero(request, JobRequest.newBuilder().setSave(save), JobReport::getRows);
+            .setMode(modeOf(text(request, 1, "the mode")));
+    if (shards.rank != 0) {
+      return leftToRankZero(request);
+    }
+    if (oneTable) {
+      save.addTables(liveTable(request).orElseGet(() -> tables.of(request)).spec.name());
+    }
+    return run(request, JobRequest.newBuilder().setSave(save), JobReport::getRows);
   }
 
   /** The checkpoint itself says how it was saved, so Paddle's mode is ignored. */
   CompletableFuture<Frame<PsResponseMessage>> load(PsRequestMessage request, boolean oneTable) {
-    var load =
-        LoadRequest.newBuilder()
-            .setDirectory(text(request, 0, "the directory"))
-            .addAllTables(namesIn(request, oneTable));
-    return atRankZero(request, JobRequest.newBuilder().setLoad(load), any -> 0);
+    var load = LoadRequest.newBuilder().setDirectory(text(request, 0, "the directory"));
+    if (shards.rank != 0) {
+      return leftToRankZero(request);
+    }
+    if (oneTable) {
+      liveTable(request)
+          .ifPresentOrElse(
+              table -> load.addTables(table.spec.name()),
+              () -> load.setSavedTableId(request.getTableId()));
+    }
+    return run(request, JobRequest.newBuilder().setLoad(load), any -> 0);
   }
 
   CompletableFuture<Frame<PsResponseMessage>> shrink(PsRequestMessage request) {
@@ -58,11 +69,10 @@ final class JobCommands {
     return run(request, JobRequest.newBuilder().setShrink(shrink), any -> 0);
   }
 
-  private CompletableFuture<Frame<PsResponseMessage>> atRankZero(
-      PsRequestMessage request, JobRequest.Builder work, ToLongFunction<JobReport> count) {
-    return shards.rank == 0
-        ? run(request, work, count)
-        : CompletableFuture.completedFuture(Replies.done(request));
+  /** Whatever state the table is in here, since rank 0's job may be working on it. */
+  private static CompletableFuture<Frame<PsResponseMessage>> leftToRankZero(
+      PsRequestMessage request) {
+    return CompletableFuture.completedFuture(Replies.done(request));
   }
 
   private CompletableFuture<Frame<PsResponseMessage>> run(
@@ -76,8 +86,12 @@ final class JobCommands {
                     : Replies.counted(request, count.applyAsLong(status.getReport())));
   }
 
-  private List<String> namesIn(PsRequestMessage request, boolean oneTable) {
-    return oneTable ? List.of(tables.of(request).spec.name()) : List.of();
+  /** Also one that is being loaded, or that a failed load has left unavailable. */
+  private Optional<HostedTable> liveTable(PsRequestMessage request) {
+    if (!request.hasTableId()) {
+      throw Refusal.invalid("the request needs a table_id");
+    }
+    return tables.all().stream().filter(table -> table.id == request.getTableId()).findAny();
   }
 
   private static Mode modeOf(String text) {

@@ -47,7 +47,7 @@ final class Jobs {
       closed = true;
       all = List.copyOf(byId.values());
     }
-    all.forEach(job -> job.cancel("the server is stopping"));
+    all.forEach(job -> job.cancel(ErrorKind.UNREACHABLE, "the server is stopping"));
     CompletableFuture.allOf(all.stream().map(job -> job.ended).toArray(CompletableFuture<?>[]::new))
         .thenApply(any -> true)
         .completeOnTimeout(false, LAST_WAIT.toMillis(), TimeUnit.MILLISECONDS)
@@ -70,12 +70,17 @@ final class Jobs {
       throw new Refusal(ErrorKind.BUSY, MAX_RUNNING + " saves, loads and shrinks are waiting");
     }
     Function<Job, JobReport> work = workOf.apply(request);
-    Job job = new Job(request.hasSavePart() || request.hasLoadPart());
+    Job job =
+        switch (request.getWorkCase()) {
+          case SAVE -> new Job(false, request.getSave().getTimeoutMillis());
+          case LOAD -> new Job(false, request.getLoad().getTimeoutMillis());
+          default -> new Job(request.hasSavePart() || request.hasLoadPart());
+        };
     if (job.isPart()) {
       // Rank 0 leads one at a time, so it has given up the earlier ones.
       running.stream()
           .filter(Job::isPart)
-          .forEach(old -> old.cancel("a later job has replaced it"));
+          .forEach(old -> old.cancel(ErrorKind.EXPIRED, "a later job has replaced it"));
     }
     Daemons.start("ps4j-job", () -> job.run(work));
     byId.put(request.getId(), job);

@@ -48,6 +48,10 @@ final class Loader implements AutoCloseable {
     HostedTable live() {
       return Objects.requireNonNull(live);
     }
+
+    HostedTable filled() {
+      return built != null ? built : live();
+    }
   }
 
   private final Host host;
@@ -55,6 +59,11 @@ final class Loader implements AutoCloseable {
   private final boolean follow;
   private final ChainReader reader;
   private final List<Target> targets = new ArrayList<>();
+  private final Reservation reserved;
+
+  /** The most that the tables which are filled in place take on the way. */
+  private long peakBytes;
+
   private boolean builtBeside;
   private boolean replacing;
   private boolean opened;
@@ -64,6 +73,7 @@ final class Loader implements AutoCloseable {
     this.directory = directory;
     this.follow = follow;
     this.reader = new ChainReader(directory, host.shards(), job);
+    this.reserved = new Reservation(host.budget());
   }
 
   /** Checks the specs against those of the live tables, and opens the files. */
@@ -81,7 +91,7 @@ final class Loader implements AutoCloseable {
   void verify() {
     List<Target> whole = wholeTargets();
     builtBeside = hasRoomBeside(whole) && tryToBuild(whole);
-    checkCapacity(targets.stream().filter(target -> target.onlyDeltas || !builtBeside).toList());
+    reserveRoom(unreadTargets());
   }
 
   /** Makes calls wait, though not a follower's lookups, and creates the tables that are missing. */
@@ -106,19 +116,16 @@ final class Loader implements AutoCloseable {
     replacing = true;
     targets.forEach(target -> target.live().baseId = 0);
     targets.forEach(target -> target.live().servingBaseId = 0);
-    Map<String, TableReader> fillers = new HashMap<>();
     if (!builtBeside) {
       wholeTargets().forEach(target -> target.live().release());
-    }
-    for (Target target : targets) {
-      if (target.onlyDeltas) {
-        fillers.put(target.saved.spec().name(), new TableFiller(target.live(), host, true));
-      } else if (!builtBeside) {
+      reserved.raiseTo(peakBytes - liveBytes(targets));
+      for (Target target : wholeTargets()) {
         target.built = newTable(target, host.budget());
-        fillers.put(target.saved.spec().name(), new TableFiller(target.built, host, true));
+        reserved.handOver(target.built.usage().getBytes());
       }
     }
-    reader.read(fillers, 1);
+    fill(unreadTargets(), reserved, 1);
+    reserved.release();
     targets.forEach(this::finish);
   }
 
@@ -137,6 +144,7 @@ final class Loader implements AutoCloseable {
   @Override
   public void close() {
     reader.close();
+    reserved.release();
     for (Target target : targets) {
       discardBuilt(target);
       if (target.live == null || opened) {
@@ -195,13 +203,9 @@ final class Loader implements AutoCloseable {
   }
 
   private boolean tryToBuild(List<Target> whole) {
-    Map<String, TableReader> fillers = new HashMap<>();
-    for (Target target : whole) {
-      target.built = newTable(target, host.budget());
-      fillers.put(target.saved.spec().name(), new TableFiller(target.built, host, false));
-    }
+    whole.forEach(target -> target.built = newTable(target, host.budget()));
     try {
-      reader.read(fillers, whole.size() == targets.size() ? 1 : 0.5);
+      fill(whole, null, whole.size() == targets.size() ? 1 : 0.5);
       return true;
     } catch (Refusal refusal) {
       if (refusal.kind != ErrorKind.FULL) {
@@ -212,33 +216,57 @@ final class Loader implements AutoCloseable {
     }
   }
 
-  private void checkCapacity(List<Target> unread) {
+  private void fill(List<Target> chosen, @Nullable Reservation reservation, double progressShare) {
+    Map<String, TableReader> fillers = new HashMap<>();
+    for (Target target : chosen) {
+      fillers.put(
+          target.saved.spec().name(),
+          new TableFiller(target.filled(), target.saved, host, reservation));
+    }
+    reader.read(fillers, progressShare, () -> chosen.forEach(this::compact));
+  }
+
+  /** What one delta has removed from a table, another table may need for the next. */
+  private void compact(Target target) {
+    if (target.filled() instanceof HostedTable.Sparse sparse) {
+      Upkeep.compact(host.shards(), sparse);
+    }
+  }
+
+  /** A chain passes through each of its saves, so the largest of them has to fit. */
+  private void reserveRoom(List<Target> unread) {
     Map<String, Census> censuses = new HashMap<>();
-    long freed = 0;
     for (Target target : unread) {
       Census census = new Census(target.saved.spec(), host.shards());
       if (target.onlyDeltas) {
         census.startFrom(target.live());
       }
       censuses.put(target.saved.spec().name(), census);
-      freed += target.live == null ? 0 : target.live.usage().getBytes();
     }
-    reader.read(Map.copyOf(censuses), 0.3);
-    long needed = censuses.values().stream().mapToLong(Census::bytes).sum();
-    long room = host.budget().rows().free() + freed;
-    if (needed > room) {
-      throw Budgets.noRoom("the checkpoint", needed, room, host.budget());
+    reader.read(
+        Map.copyOf(censuses),
+        0.3,
+        () ->
+            peakBytes =
+                Math.max(peakBytes, censuses.values().stream().mapToLong(Census::bytes).sum()));
+    long freed = liveBytes(unread);
+    if (!reserved.tryHold(Math.max(0, peakBytes - freed))) {
+      long room = host.budget().rows().free() + freed;
+      throw Budgets.noRoom("the checkpoint", peakBytes, room, host.budget());
     }
   }
 
+  private static long liveBytes(List<Target> chosen) {
+    return chosen.stream()
+        .mapToLong(one -> one.live == null ? 0 : one.live.usage().getBytes())
+        .sum();
+  }
+
   private void finish(Target target) {
-    HostedTable filled = target.built != null ? target.built : target.live();
+    HostedTable filled = target.filled();
     filled.clock.holdAt(target.saved.clockMicros());
     if (!follow) {
       filled.clock.resume(); // a follower's rows expire when the deltas say so
-    }
-    if (filled instanceof HostedTable.Sparse sparse && target.chain.size() > 1) {
-      Upkeep.compact(host.shards(), sparse);
     }
     filled.forEachStore(
         store -> {
@@ -253,6 +281,11 @@ final class Loader implements AutoCloseable {
 
   private List<Target> wholeTargets() {
     return targets.stream().filter(target -> !target.onlyDeltas).toList();
+  }
+
+  /** Those that are filled only once every server has verified its part. */
+  private List<Target> unreadTargets() {
+    return targets.stream().filter(target -> target.onlyDeltas || !builtBeside).toList();
   }
 
   private HostedTable newTable(Target target, MemoryBudget budget) {

@@ -1,6 +1,5 @@
 package io.ps4j.server.internal;
 
-import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.JobPlan;
 import io.ps4j.proto.v1.JobReport;
@@ -10,55 +9,55 @@ import io.ps4j.proto.v1.TableState;
 import io.ps4j.proto.v1.TableUsage;
 import io.ps4j.table.internal.checkpoint.Manifest;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.IntFunction;
-import java.util.function.IntPredicate;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Rank 0's hold on every server's part in one save or load. It takes them through the stages. */
 final class Parts implements AutoCloseable {
   private static final int POLL_MILLIS = 200;
   private static final Duration CANCEL_WAIT = Duration.ofSeconds(5);
 
+  /** A server that is slower than this to answer does not hold up the requests to the others. */
+  private static final Duration ANSWER_WAIT = Duration.ofMillis(500);
+
   private final Peers peers;
   private final Job leader;
   private final JobRequest start;
-  private final Duration timeout;
-  private final long deadlineNanos;
   private final JobStatus[] statuses;
+  private final BitSet started = new BitSet();
 
-  /** The last request to each server, or null if it has had none. */
-  private final List<@Nullable CompletableFuture<JobStatus>> asked = new ArrayList<>();
+  /** The request that is open to each server, by rank. */
+  private final Map<Integer, CompletableFuture<JobStatus>> open = new HashMap<>();
 
-  Parts(Peers peers, Job leader, JobRequest.Builder work, long timeoutMillis) {
+  private boolean closed;
+
+  Parts(Peers peers, Job leader, JobRequest.Builder work) {
     this.peers = peers;
     this.leader = leader;
     this.start = work.setId(ThreadLocalRandom.current().nextLong()).build();
-    this.timeout = Duration.ofMillis(Math.min(timeoutMillis & Long.MAX_VALUE, 1L << 40));
-    this.deadlineNanos = System.nanoTime() + timeout.toNanos();
     this.statuses = new JobStatus[peers.count()];
     Arrays.fill(statuses, JobStatus.getDefaultInstance());
-    asked.addAll(Collections.nCopies(statuses.length, null));
   }
 
   /** Returns every part's report, by rank, once all have finished the stage. */
   List<JobReport> advance(int stage, JobPlan plan) {
-    JobRequest.Builder request = next().setStage(stage).setPlan(plan);
+    JobRequest request = next().setStage(stage).setPlan(plan).build();
     while (true) {
       // Those that are done are asked too, which renews their lease.
-      askAll(rank -> asked.get(rank) == null ? request.clone().mergeFrom(start) : request);
+      ranks().filter(rank -> !open.containsKey(rank)).forEach(rank -> ask(rank, request));
+      takeAnswers();
       leader.setProgress(
           Stream.of(statuses).mapToDouble(JobStatus::getProgress).average().orElse(0));
       throwFirstFailure();
@@ -71,12 +70,7 @@ final class Parts implements AutoCloseable {
         return Stream.of(statuses).map(JobStatus::getReport).toList();
       }
       leader.checkWanted();
-      if (System.nanoTime() - deadlineNanos >= 0) {
-        throw new Refusal(
-            ErrorKind.EXPIRED,
-            "%s had not finished after %s"
-                .formatted(String.join(" and ", late), ClientSettings.describe(timeout)));
-      }
+      leader.checkInTime(String.join(" and ", late));
     }
   }
 
@@ -113,14 +107,26 @@ final class Parts implements AutoCloseable {
         && state.getUsage().getLearningRate() == saved.learningRate();
   }
 
-  /** Cancels the parts that have not ended, and waits a while for them to tidy up. */
+  /** Cancels the parts that have not ended, and waits a while for those that answer to tidy up. */
   @Override
   public void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    JobRequest cancel = next().setCancel(true).build();
+    List<Integer> silent = List.copyOf(open.keySet());
     long until = System.nanoTime() + CANCEL_WAIT.toNanos();
-    IntPredicate running =
-        rank -> asked.get(rank) != null && !statuses[rank].getDone() && !statuses[rank].hasError();
-    while (ranks().anyMatch(running) && System.nanoTime() - until < 0) {
-      askAll(rank -> running.test(rank) ? next().setCancel(true) : null);
+    // One that seems to be gone is told too, or it would keep its tables fenced for its lease.
+    started.stream().filter(rank -> !statuses[rank].getDone()).forEach(rank -> ask(rank, cancel));
+    open.keySet().removeIf(rank -> silent.contains(rank) || statuses[rank].hasError());
+    while (!open.isEmpty() && System.nanoTime() - until < 0) {
+      List<Integer> asked = List.copyOf(open.keySet());
+      takeAnswers();
+      asked.stream()
+          .filter(rank -> !open.containsKey(rank))
+          .filter(rank -> !statuses[rank].getDone() && !statuses[rank].hasError())
+          .forEach(rank -> ask(rank, cancel));
     }
   }
 
@@ -153,16 +159,23 @@ final class Parts implements AutoCloseable {
     return JobRequest.newBuilder().setId(start.getId()).setWaitMillis(POLL_MILLIS);
   }
 
-  private void askAll(IntFunction<JobRequest.@Nullable Builder> requestFor) {
+  private void ask(int rank, JobRequest request) {
+    JobRequest sent = started.get(rank) ? request : request.toBuilder().mergeFrom(start).build();
+    started.set(rank);
+    open.put(rank, peers.ask(rank, sent));
+  }
+
+  private void takeAnswers() {
+    CompletableFuture.allOf(open.values().toArray(CompletableFuture<?>[]::new))
+        .thenApply(any -> true)
+        .completeOnTimeout(false, ANSWER_WAIT.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
     for (int rank = 0; rank < statuses.length; rank++) {
-      JobRequest.Builder request = requestFor.apply(rank);
-      if (request != null) {
-        asked.set(rank, peers.ask(rank, request.build()));
+      CompletableFuture<JobStatus> answer = open.get(rank);
+      if (answer != null && answer.isDone()) {
+        statuses[rank] = answer.join();
+        open.remove(rank);
       }
-    }
-    for (int rank = 0; rank < statuses.length; rank++) {
-      CompletableFuture<JobStatus> answer = asked.get(rank);
-      statuses[rank] = answer == null ? statuses[rank] : answer.join();
     }
   }
 

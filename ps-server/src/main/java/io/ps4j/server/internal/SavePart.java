@@ -7,6 +7,7 @@ import io.ps4j.proto.v1.SaveRequest;
 import io.ps4j.proto.v1.SaveRequest.Mode;
 import io.ps4j.proto.v1.TableInfo;
 import io.ps4j.table.internal.Capture;
+import io.ps4j.table.internal.SparseStore;
 import io.ps4j.table.internal.Store;
 import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
 import io.ps4j.table.internal.checkpoint.Manifest.Generation;
@@ -141,6 +142,9 @@ final class SavePart {
     if (table.access() != HostedTable.Access.OPEN
         || (kind == Capture.Kind.DELTA && !store.knowsChanges())) {
       throw overtaken(table.spec.name());
+    }
+    if (kind == Capture.Kind.DELTA && table.hasCtrRows() && store instanceof SparseStore ctr) {
+      writer.totals(table.id, (int) ctr.rows(), (int) ctr.contents().embeddings());
     }
     return store.capture(kind, writer.sinkFor(table.id));
   }

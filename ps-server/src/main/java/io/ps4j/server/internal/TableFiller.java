@@ -4,8 +4,11 @@ import io.ps4j.proto.internal.DenseLayout;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.table.internal.RowBlock;
 import io.ps4j.table.internal.SparseContents;
+import io.ps4j.table.internal.SparseStore;
 import io.ps4j.table.internal.Store;
+import io.ps4j.table.internal.checkpoint.Manifest;
 import io.ps4j.table.internal.checkpoint.TableReader;
+import org.jspecify.annotations.Nullable;
 
 /** Puts a checkpoint's rows into a table, and passes over those of other servers. */
 final class TableFiller implements TableReader {
@@ -13,15 +16,24 @@ final class TableFiller implements TableReader {
     void run(SparseContents contents, int i);
   }
 
+  /** No row takes less, with its index entry. */
+  private static final int LEAST_ROW_BYTES = 24;
+
   private final HostedTable table;
   private final Shards shards;
-  private final boolean overdraw;
+  private final @Nullable Reservation reserved;
 
-  /** {@code overdraw} is for rows that have been counted, and are known to fit in the end. */
-  TableFiller(HostedTable table, Host host, boolean overdraw) {
+  /** An index is paid for only with its rows, so a guess may not make it much too large. */
+  private final long mostExpectedRows;
+
+  /** With a reservation, the rows have been counted, and none is refused. */
+  TableFiller(HostedTable table, Manifest.Table saved, Host host, @Nullable Reservation reserved) {
     this.table = table;
     this.shards = host.shards();
-    this.overdraw = overdraw;
+    this.reserved = reserved;
+    long shardBytes = host.budget().limit() / Math.max(1, shards.owned.size());
+    this.mostExpectedRows =
+        Math.min(Integer.MAX_VALUE, Math.min(shardBytes, saved.memoryBytes()) / LEAST_ROW_BYTES);
   }
 
   /** Under another count of shards, a saved shard either goes into one of ours or is scattered. */
@@ -30,10 +42,13 @@ final class TableFiller implements TableReader {
     int count = shards.map.shardCount();
     Shard shard = savedShardCount % count == 0 ? shards.find(savedShard % count) : null;
     if (shard != null && table instanceof HostedTable.Sparse sparse) {
-      int expected = (int) Math.min(Integer.MAX_VALUE, (long) rows * (savedShardCount / count));
+      int expected = (int) Math.min(mostExpectedRows, (long) rows * (savedShardCount / count));
       shard.access(() -> sparse.store(shard).contents().expect(expected));
     }
   }
+
+  @Override
+  public void totals(int shard, int shardCount, int rows, int embeddings) {}
 
   @Override
   public void removed(RowBlock block) {
@@ -45,7 +60,7 @@ final class TableFiller implements TableReader {
     forEachOwnRow(
         block,
         (contents, i) -> {
-          if (!contents.restore(block, i, overdraw)) {
+          if (!contents.restore(block, i, reserved != null)) {
             throw new Refusal(ErrorKind.FULL, "table " + table.spec.name() + " does not fit");
           }
         });
@@ -73,9 +88,13 @@ final class TableFiller implements TableReader {
       if (shard != null) {
         shard.access(
             () -> {
-              SparseContents contents = undropped(sparse.store(shard)).contents();
+              SparseStore store = undropped(sparse.store(shard));
+              long before = reserved == null ? 0 : store.bytes();
               for (int i = from; i < to; i++) {
-                action.run(contents, i);
+                action.run(store.contents(), i);
+              }
+              if (reserved != null && store.bytes() > before) {
+                reserved.handOver(store.bytes() - before);
               }
             });
       }

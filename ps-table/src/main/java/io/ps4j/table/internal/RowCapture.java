@@ -47,9 +47,9 @@ final class RowCapture implements Capture {
   /** Writes the row now, unless it has been written or is not wanted. */
   void preserve(long key, int row) {
     if (pending.get(row)) {
-      pending.clear(row);
       boolean hasAges = rows.pages.hasAges();
       RowBlock block = sink.blockWithRoom(plane, hasAges, maxFloats);
+      pending.clear(row); // not before, or a caller that ran out of heap would lose the row
       int width = copier.copy(key, row, block.floats, block.floatCount());
       if (width > 0) {
         int flags =

@@ -4,7 +4,6 @@ import io.ps4j.table.DenseSpec;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
 import io.ps4j.table.internal.DenseStore;
-import io.ps4j.table.internal.Floats;
 import io.ps4j.table.internal.MemoryBudget;
 import io.ps4j.table.internal.RowBlock;
 import io.ps4j.table.internal.RowBlock.Plane;
@@ -38,6 +37,10 @@ final class BlockDecoder {
     }
     if (type == Blocks.EXPECT) {
       reader.expect(shard, shardCount, count);
+      return true;
+    }
+    if (type == Blocks.TOTALS && payload.remaining() == Integer.BYTES) {
+      reader.totals(shard, shardCount, count, payload.getInt());
       return true;
     }
     scratch.plane =
@@ -100,6 +103,6 @@ final class BlockDecoder {
     }
     into.reserve(0, (int) count);
     payload.asFloatBuffer().get(into.floats, 0, (int) count);
-    return Floats.firstNonFinite(into.floats, 0, (int) count) < 0;
+    return true;
   }
 }

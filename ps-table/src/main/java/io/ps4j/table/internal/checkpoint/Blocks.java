@@ -22,6 +22,7 @@ final class Blocks {
   static final int REMOVED_ROWS = 4;
   static final int REMOVED_SIGHTINGS = 5;
   static final int DENSE = 6;
+  static final int TOTALS = 7;
 
   private Blocks() {}
 

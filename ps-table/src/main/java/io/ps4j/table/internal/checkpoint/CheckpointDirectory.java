@@ -36,6 +36,7 @@ public final class CheckpointDirectory {
 
   private final Path root;
   private final Map<Long, Manifest> manifests = new HashMap<>();
+  private final Set<Generation> checked = new HashSet<>();
 
   /** Not thread-safe, and remembers what it has read, so it serves one save or load. */
   public CheckpointDirectory(Path root) {
@@ -70,7 +71,12 @@ public final class CheckpointDirectory {
 
   /** The newest save that has finished, even if its manifest has been damaged or lost since. */
   public Optional<Long> newest() {
-    return numbers().stream().filter(this::isFinished).findFirst();
+    // A save that ends during the first look can delete all that was listed.
+    return newestBelow(Long.MAX_VALUE).or(() -> newestBelow(Long.MAX_VALUE));
+  }
+
+  public Optional<Long> newestBelow(long number) {
+    return numbers().stream().filter(one -> one < number && isFinished(one)).findFirst();
   }
 
   public Manifest read(long number) {
@@ -152,7 +158,12 @@ public final class CheckpointDirectory {
 
   /** Throws unless every file that the table needs is there, at its full length. */
   public void checkFiles(Manifest.Table table) {
-    chainOf(table).forEach(manifest -> open(manifest, shard -> true).close());
+    for (Manifest manifest : chainOf(table)) {
+      if (!checked.contains(manifest.generation())) {
+        open(manifest, shard -> true).close();
+        checked.add(manifest.generation());
+      }
+    }
   }
 
   /** Deletes all but the newest {@code keep} checkpoints and the saves that those build on. */

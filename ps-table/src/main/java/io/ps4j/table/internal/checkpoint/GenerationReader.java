@@ -4,7 +4,6 @@ import io.ps4j.table.internal.RowBlock;
 import io.ps4j.table.internal.checkpoint.Manifest.Section;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,11 +19,15 @@ import java.util.function.LongConsumer;
  */
 public final class GenerationReader implements AutoCloseable {
   /** What one thread reuses from section to section. */
-  public static final class Buffers {
-    private final ByteBuffer bytes =
-        ByteBuffer.allocateDirect(Blocks.MAX_BLOCK_BYTES + Blocks.HEADER_BYTES)
-            .order(ByteOrder.LITTLE_ENDIAN);
+  public static final class Buffers implements AutoCloseable {
+    private final ByteBuffer bytes = BlockBuffers.take();
     private final RowBlock block = new RowBlock();
+
+    /** Call it once. */
+    @Override
+    public void close() {
+      BlockBuffers.giveBack(bytes);
+    }
   }
 
   /** Reads one section, and reports the bytes as it goes. */

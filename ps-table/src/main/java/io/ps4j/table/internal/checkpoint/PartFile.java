@@ -5,9 +5,10 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -28,7 +29,8 @@ final class PartFile implements AutoCloseable {
   private final FileChannel channel;
   private final Queue<ByteBuffer> full = new ConcurrentLinkedQueue<>();
   private final Queue<ByteBuffer> empty = new ConcurrentLinkedQueue<>();
-  private long buffersLeft;
+  private final List<ByteBuffer> taken = new ArrayList<>();
+  private final long maxBuffers;
   private ByteBuffer current = ByteBuffer.allocate(0);
   private long queuedBytes;
   private long unsyncedBytes;
@@ -37,7 +39,7 @@ final class PartFile implements AutoCloseable {
 
   PartFile(Path path, long maxBufferedBytes) {
     this.path = path;
-    this.buffersLeft = Math.max(2, maxBufferedBytes / Blocks.MAX_BLOCK_BYTES);
+    this.maxBuffers = Math.max(2, maxBufferedBytes / Blocks.MAX_BLOCK_BYTES);
     try {
       channel = FileChannel.open(path, CREATE_NEW, WRITE);
     } catch (IOException refused) {
@@ -50,8 +52,9 @@ final class PartFile implements AutoCloseable {
     if (current.remaining() < bytes) {
       queueCurrent();
       ByteBuffer next = empty.poll();
-      if (next == null && buffersLeft-- > 0) {
-        next = ByteBuffer.allocateDirect(Blocks.MAX_BLOCK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+      if (next == null && taken.size() < maxBuffers) {
+        next = BlockBuffers.take();
+        taken.add(next);
       }
       for (; next == null; next = empty.poll()) {
         writeOne();
@@ -91,6 +94,11 @@ final class PartFile implements AutoCloseable {
 
   @Override
   public void close() {
+    current = ByteBuffer.allocate(0);
+    full.clear();
+    empty.clear();
+    taken.forEach(BlockBuffers::giveBack);
+    taken.clear();
     try {
       channel.close();
     } catch (IOException unimportant) {

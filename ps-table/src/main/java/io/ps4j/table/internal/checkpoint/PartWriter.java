@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Writes one server's part of a checkpoint, a shard at a time. Its sinks and {@link #endSection}
- * run under the lock of that shard, and the rest on the saving thread, outside it.
+ * Writes one server's part of a checkpoint, a shard at a time. Its sinks, totals and {@link
+ * #endSection} run under the lock of that shard, and the rest on the saving thread, outside it.
  */
 public final class PartWriter implements AutoCloseable {
   /** Small enough for a block to stay in the cache between its copies. */
@@ -41,6 +41,11 @@ public final class PartWriter implements AutoCloseable {
 
   public Capture.Sink sinkFor(int tableId) {
     return new TableSink(tableId);
+  }
+
+  /** For a delta of CTR rows, which does not tell a new embedding from a changed one. */
+  public void totals(int tableId, int rowCount, int embeddings) {
+    block(Blocks.TOTALS, tableId, rowCount, Integer.BYTES, payload -> payload.putInt(embeddings));
   }
 
   /** Writes what has been gathered, and throws if the disk has failed. */

@@ -10,6 +10,9 @@ public interface TableReader {
   /** The saved shard has about this many rows. */
   void expect(int shard, int shardCount, int rows);
 
+  /** With this delta applied, the saved shard has this many CTR rows and embeddings. */
+  void totals(int shard, int shardCount, int rows, int embeddings);
+
   /** Its keys are the first {@code block.count}. Within a section these come before any rows. */
   void removed(RowBlock block);
 
