@@ -24,6 +24,7 @@ final class LoadPart {
   private static JobReport load(Host host, LoadRequest request, Job job) {
     var directory = CheckpointDirectory.around(host.files().resolve(request.getDirectory()));
     JobPlan plan = job.finishStage(SURVEYED, host.survey());
+    host.shards().seal.stopLingering(); // the survey has shown that all servers are up
     host.shards().seal.check();
     if (!Files.isDirectory(directory.pathOf(plan.getGenerationNumber()))) {
       throw Host.notShared(directory);

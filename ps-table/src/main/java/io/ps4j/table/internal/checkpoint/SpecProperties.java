@@ -16,14 +16,14 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** A spec as named strings. A later release can add names, which take defaults in older files. */
-final class SpecProperties {
+public final class SpecProperties {
   private final Map<String, String> unread;
 
   private SpecProperties(Map<String, String> properties) {
     unread = new HashMap<>(properties);
   }
 
-  static Map<String, String> encode(TableSpec spec) {
+  public static Map<String, String> encode(TableSpec spec) {
     Map<String, String> out = new TreeMap<>();
     out.put("name", spec.name());
     out.put("seed", Long.toString(spec.seed()));
@@ -46,7 +46,7 @@ final class SpecProperties {
   }
 
   /** Throws {@link IllegalArgumentException} for what is missing, wrong or unknown. */
-  static TableSpec decode(Map<String, String> properties) {
+  public static TableSpec decode(Map<String, String> properties) {
     var in = new SpecProperties(properties);
     TableSpec spec = properties.containsKey("dim") ? in.sparse() : in.dense();
     if (!in.unread.isEmpty()) {
