@@ -4,6 +4,7 @@ import io.ps4j.client.internal.Calls;
 import io.ps4j.client.internal.Catalog;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.ControlOperation;
+import io.ps4j.client.internal.Operation;
 import io.ps4j.client.internal.StatusReader;
 import io.ps4j.client.internal.Strategy;
 import io.ps4j.client.internal.TableJobs;
@@ -184,6 +185,30 @@ public abstract sealed class ClusterClient permits PsClient {
   /** As {@link #load(String, LoadOptions)}. */
   public CompletableFuture<LoadResult> loadAsync(String directory, LoadOptions options) {
     return calls.startChangingSteps(loading(directory, options));
+  }
+
+  /** Starts a JDK flight recording on every server, with an event for each command. */
+  public void startProfiler() {
+    calls.run(ControlOperation.profiler(cluster, true));
+  }
+
+  /** As {@link #startProfiler}. */
+  public CompletableFuture<Void> startProfilerAsync() {
+    return calls.start(ControlOperation.profiler(cluster, true).then(Operation::nothing));
+  }
+
+  /**
+   * Has every server write its recording to {@code profiles} in its data directory.
+   *
+   * @return the files' paths on the servers, by rank
+   */
+  public List<String> stopProfiler() {
+    return calls.run(ControlOperation.profiler(cluster, false));
+  }
+
+  /** As {@link #stopProfiler}. */
+  public CompletableFuture<List<String>> stopProfilerAsync() {
+    return calls.start(ControlOperation.profiler(cluster, false));
   }
 
   /** Asks every server how it is. One that does not answer is part of the result, not an error. */

@@ -1,6 +1,8 @@
 package io.ps4j.client;
 
+import io.ps4j.client.internal.Merging;
 import io.ps4j.client.internal.ModeSettings;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,25 @@ public final class Mode {
   }
 
   /**
+   * Paddle's async mode. A push returns once it is queued; its future, or a flush, tells when it
+   * has been applied, and a later step reports its failure. Each table's pushes are summed in
+   * batches, and a row takes one step a batch. A blocking dense pull reads a copy that is renewed
+   * in the background. No worker waits for another.
+   */
+  public static Mode async() {
+    return new Mode(Merging.DEFAULTS);
+  }
+
+  /**
+   * The threads that share a client step together: their pushes are summed, and the last to call
+   * {@code step} sends them. A step waits for each thread that has pushed in the round, or for
+   * {@link #withThreads}. No worker waits for another.
+   */
+  public static Mode halfAsync() {
+    return new Mode(new ModeSettings.HalfAsync(0, false));
+  }
+
+  /**
    * A push only stages its gradients. Once every worker that has not left has called {@code step},
    * the servers sum the round's gradients in rank order and take one step, and the calls return.
    * The same workers and batches give the same bits on any number of servers.
@@ -40,10 +61,80 @@ public final class Mode {
     return new Mode(new ModeSettings.BoundedStaleness(steps));
   }
 
-  /** For sync: divides a round's sum by the number of workers in the round. The default is off. */
+  /**
+   * Each worker runs the optimizer on a local copy of the rows that it uses, and at every {@code
+   * steps}th step sends its changes and fetches the others'. A flush sends all that is left, and
+   * later pulls fetch afresh. It is for tables without CTR rows, and no worker waits for another.
+   */
+  public static Mode geo(int steps) {
+    require(steps >= 1, "geo needs at least 1 step between exchanges", steps);
+    return new Mode(new ModeSettings.Geo(steps, false));
+  }
+
+  /**
+   * Takes a mean instead of a sum, which is the default: over a round's workers in sync mode, its
+   * threads in half-async, a batch's pushes in async, and the workers' changes in geo.
+   */
   public Mode withMean(boolean mean) {
-    as(ModeSettings.Sync.class, "mean");
+    if (settings instanceof Merging merging) {
+      return new Mode(merging.withMean(mean));
+    } else if (settings instanceof ModeSettings.HalfAsync half) {
+      return new Mode(new ModeSettings.HalfAsync(half.threads(), mean));
+    } else if (settings instanceof ModeSettings.Geo geo) {
+      return new Mode(new ModeSettings.Geo(geo.steps(), mean));
+    }
+    as(ModeSettings.Sync.class, "a mean");
     return new Mode(new ModeSettings.Sync(mean));
+  }
+
+  /**
+   * For async: a sparse batch leaves when it has {@code limit} pushes, or when its first has waited
+   * {@code interval}. The defaults are 12 and 10 ms.
+   */
+  public Mode withSparseMerging(int limit, Duration interval) {
+    Merging merging = as(Merging.class, "merging");
+    return new Mode(merging.withBatches(batches(limit, interval), merging.dense()));
+  }
+
+  /** For async: as {@link #withSparseMerging}, for dense tables. */
+  public Mode withDenseMerging(int limit, Duration interval) {
+    Merging merging = as(Merging.class, "merging");
+    return new Mode(merging.withBatches(merging.sparse(), batches(limit, interval)));
+  }
+
+  /** For async: a push waits while its table has this many queued. The default is 13. */
+  public Mode withMaxQueuedCalls(int calls) {
+    require(calls >= 1, "at least 1 call must be able to queue", calls);
+    Merging merging = as(Merging.class, "queued calls");
+    return new Mode(merging.withLimits(calls, merging.threads(), merging.pullDenseLimit()));
+  }
+
+  /** For async: how many tables can merge and send at once. The default is 6. */
+  public Mode withMergeThreads(int threads) {
+    require(threads >= 1, "merging needs at least 1 thread", threads);
+    Merging merging = as(Merging.class, "merge threads");
+    return new Mode(
+        merging.withLimits(merging.maxQueuedCalls(), threads, merging.pullDenseLimit()));
+  }
+
+  /**
+   * For async: a dense pull's copy is renewed at the latest after this many pushes to its table, a
+   * second, or a flush. The default is 12, and with 0 each pull goes to the servers.
+   */
+  public Mode withPullDenseLimit(int pushes) {
+    require(pushes >= 0, "the limit must not be negative", pushes);
+    Merging merging = as(Merging.class, "dense pulls");
+    return new Mode(merging.withLimits(merging.maxQueuedCalls(), merging.threads(), pushes));
+  }
+
+  /**
+   * For half-async: a step waits for this many threads, less those that have ended or called {@link
+   * PsClient#finishThread()}.
+   */
+  public Mode withThreads(int threads) {
+    require(threads >= 1, "half-async needs at least 1 thread", threads);
+    return new Mode(
+        new ModeSettings.HalfAsync(threads, as(ModeSettings.HalfAsync.class, "threads").mean()));
   }
 
   @Override
@@ -66,6 +157,15 @@ public final class Mode {
       throw new IllegalArgumentException("the mode " + this + " has no setting for " + setting);
     }
     return kind.cast(settings);
+  }
+
+  private static Merging.Batches batches(int limit, Duration interval) {
+    require(limit >= 1, "a batch needs at least 1 push", limit);
+    require(
+        !interval.isNegative() && interval.toDays() < 1,
+        "the interval must be from 0 to under a day",
+        interval);
+    return new Merging.Batches(limit, interval);
   }
 
   private static void require(boolean holds, String rule, Object given) {

@@ -100,9 +100,9 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
   }
 
   /**
-   * Ends this worker's round on every table, and waits as its {@link Mode} says. If it fails, the
-   * round has not ended and its pushes are kept: call it again, without pushing them again. Only
-   * after a {@link PsFullException} has the round been applied, to all keys but those.
+   * Ends this worker's round on every table, and waits as its {@link Mode} says. If it fails, never
+   * push the round again. In sync mode its pushes are kept, and calling again goes on from there,
+   * unless a {@link PsFullException} says that the round has been applied to all keys but those.
    *
    * @throws PsTimeoutException naming the ranks that it waited for
    * @throws PsUnreachableException as soon as one of them has died; the next call waits for its
@@ -114,7 +114,15 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
 
   /** As {@link #step}. Push for the next round only once it is done. */
   public CompletableFuture<Void> stepAsync() {
-    return team.startInOrder(team::step);
+    return strategy
+        .stepOfThisThread()
+        .map(team::start)
+        .orElseGet(() -> team.startInOrder(team::step));
+  }
+
+  /** In half-async mode, tells the other threads that the calling one will take no more steps. */
+  public void finishThread() {
+    strategy.finishThread();
   }
 
   /**

@@ -2,11 +2,15 @@ package io.ps4j.client.internal;
 
 import io.ps4j.client.PsReplacedException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +21,32 @@ public final class Calls {
   private static final int MAX_KEPT_FAILURES = 16;
 
   private record Failure(RuntimeException cause, CallFuture<?> future) {}
+
+  /** A change that has been accepted, and that goes out later as part of another call. */
+  final class Promise {
+    private final CallFuture<Void> future = new CallFuture<>();
+    private final OpenCall entry = register(new OpenCall(true, future));
+    private final Executor publisher;
+
+    private Promise(boolean watched) {
+      publisher = watched ? Threads.CALLBACKS : Runnable::run;
+    }
+
+    CompletableFuture<Void> future() {
+      return future;
+    }
+
+    void settle(@Nullable RuntimeException failure) {
+      Supplier<Void> outcome =
+          () -> {
+            if (failure != null) {
+              throw failure;
+            }
+            return Operation.nothing();
+          };
+      publisher.execute(() -> publish(entry, future, true, outcome));
+    }
+  }
 
   private final ClientSettings settings;
   private final Window window;
@@ -52,6 +82,25 @@ public final class Calls {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  /** Runs them side by side, and throws the first failure once all have ended. */
+  void runAll(Collection<Operation<Void>> operations) {
+    Map<Operation<Void>, Call> started = new LinkedHashMap<>();
+    operations.forEach(operation -> started.put(operation, begin(operation)));
+    started.values().forEach(call -> call.settled.join());
+    started.forEach(this::finish);
+  }
+
+  /** Flush and close wait for it. {@code watched} says whether a user gets its future. */
+  Promise promise(boolean watched) {
+    checkUsable();
+    return new Promise(watched);
+  }
+
+  /** Throws what a flush would, without waiting. */
+  void reportFailures() {
+    reportFailures(failure -> true);
   }
 
   /** Fails every later call. */
@@ -160,7 +209,7 @@ public final class Calls {
 
   private void flush(List<OpenCall> earlier) {
     earlier.forEach(OpenCall::await);
-    reportFailures(failure -> true);
+    reportFailures();
   }
 
   private <T> CompletableFuture<T> startSteps(boolean changesState, Supplier<T> steps) {
@@ -250,7 +299,7 @@ public final class Calls {
   private void reportFailures(Predicate<Failure> due) {
     List<RuntimeException> causes;
     synchronized (failures) {
-      causes = failures.stream().filter(due).map(Failure::cause).toList();
+      causes = failures.stream().filter(due).map(Failure::cause).distinct().toList();
       failures.clear();
     }
     if (!causes.isEmpty()) {

@@ -129,7 +129,7 @@ public final class Cluster {
     }
   }
 
-  private String busyServers() {
+  String busyServers() {
     String busy =
         servers.stream()
             .filter(server -> server.lanes().stream().anyMatch(Lane::isBusy))

@@ -5,6 +5,7 @@ import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.v1.ApplyRound;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.table.internal.Store;
+import java.util.List;
 import java.util.function.Supplier;
 
 /** The small commands, which travel on each server's control lane. */
@@ -44,6 +45,24 @@ public final class ControlOperation {
         cluster,
         "stopping the servers",
         () -> cluster.request(Request.message(PsCmdID.PS_STOP_SERVER)).notWaitingForStart());
+  }
+
+  /** Starts or stops the profiler. A stop gives each server's file. */
+  public static Operation<List<String>> profiler(Cluster cluster, boolean start) {
+    PsCmdID command = start ? PsCmdID.PS_START_PROFILER : PsCmdID.PS_STOP_PROFILER;
+    String[] files = new String[cluster.size()];
+    return Operation.read(
+        (start ? "starting" : "stopping") + " the profiler",
+        call -> {
+          for (int rank = 0; rank < files.length; rank++) {
+            int slot = rank;
+            Request request = cluster.request(Request.message(command));
+            call.send(
+                cluster.server(rank).control(),
+                request.onReply(reply -> files[slot] = reply.getData().toStringUtf8()));
+          }
+        },
+        () -> List.of(files));
   }
 
   static Operation<Void> shutOut(Cluster cluster, String name, long incarnation) {

@@ -25,7 +25,12 @@ final class HeldPushes {
 
   void add(DenseTransfers table, Regions gradients) {
     table.checkValues(gradients);
-    dense.computeIfAbsent(table.ref(), any -> new DenseSum(table)).add(gradients);
+    DenseSum sum = dense.get(table.ref());
+    if (sum == null) {
+      dense.put(table.ref(), new DenseSum(table, gradients));
+    } else {
+      sum.add(gradients);
+    }
   }
 
   boolean isEmpty() {

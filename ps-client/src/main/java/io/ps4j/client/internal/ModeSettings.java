@@ -57,4 +57,30 @@ public interface ModeSettings {
       return "bounded staleness of " + steps;
     }
   }
+
+  /** A process's threads step together: so many, or with 0 those that have pushed. */
+  record HalfAsync(int threads, boolean mean) implements ModeSettings {
+    @Override
+    public Strategy strategy(Cluster cluster, Membership membership) {
+      return new HalfAsyncStrategy(cluster, membership, threads, mean);
+    }
+
+    @Override
+    public String toString() {
+      return "half-async";
+    }
+  }
+
+  /** Local copies exchange deltas every so many steps. */
+  record Geo(int steps, boolean mean) implements ModeSettings {
+    @Override
+    public Strategy strategy(Cluster cluster, Membership membership) {
+      return new GeoStrategy(cluster, membership, this);
+    }
+
+    @Override
+    public String toString() {
+      return "geo, every " + steps + " steps";
+    }
+  }
 }

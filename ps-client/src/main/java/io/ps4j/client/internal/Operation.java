@@ -41,7 +41,7 @@ public final class Operation<T extends @Nullable Object> {
   }
 
   /** The same call with another result, which is made once this one's has been. */
-  <R extends @Nullable Object> Operation<R> then(Supplier<R> next) {
+  public <R extends @Nullable Object> Operation<R> then(Supplier<R> next) {
     return new Operation<>(
         name,
         changesState,

@@ -1,6 +1,7 @@
 package io.ps4j.client.internal;
 
 import io.ps4j.proto.v1.Gathering;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -77,6 +78,16 @@ public class Strategy {
 
   /** Sends the pushes that it holds back. A flush then waits for the calls that are open. */
   public void sendHeldPushes() {}
+
+  /** The calling thread will take no more steps. */
+  public void finishThread() {}
+
+  /**
+   * If it matters which thread steps: notes that this one has, and returns the rest of its step.
+   */
+  public Optional<Runnable> stepOfThisThread() {
+    return Optional.empty();
+  }
 
   /** Ends the round. If it throws, the round has not ended, and it may be called again. */
   void step() {

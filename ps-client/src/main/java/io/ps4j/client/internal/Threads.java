@@ -3,8 +3,10 @@ package io.ps4j.client.internal;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** The threads that all clients in a JVM share. They are daemons, and end when idle. */
@@ -19,6 +21,15 @@ final class Threads {
   /** The task must not block. */
   static Future<?> schedule(Runnable task, long delayNanos) {
     return TIMER.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+  }
+
+  /** At most this many threads, which need no shutting down. */
+  static Executor pool(String name, int threads) {
+    var pool =
+        new ThreadPoolExecutor(
+            threads, threads, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons(name));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 
   private static ScheduledThreadPoolExecutor newTimer() {

@@ -60,12 +60,19 @@ final class DenseCommands {
     if (request.getData().isEmpty() && request.getAttachment().isEmpty()) {
       return Replies.done(request); // as in Paddle
     }
+    if (request.getAsDelta() && request.hasStageTicket()) {
+      throw table.invalid("a delta cannot be staged");
+    }
     Work work =
-        request.hasStageTicket()
-            ? (span, values) ->
-                span.shard.stageFor(request).add(table, span.offset, span.count, values, span.at)
-            : (span, values) ->
-                table.toChange(span.shard).push(span.offset, span.count, values, span.at);
+        (span, values) -> {
+          if (request.hasStageTicket()) {
+            span.shard.stageFor(request).add(table, span.offset, span.count, values, span.at);
+          } else if (request.getAsDelta()) {
+            Deltas.add(table.toChange(span.shard), span.offset, span.count, values, span.at);
+          } else {
+            table.toChange(span.shard).push(span.offset, span.count, values, span.at);
+          }
+        };
     return write(request, table, "data", request.getData(), work);
   }
 

@@ -27,6 +27,8 @@ public final class Dispatcher {
   private final DenseCommands dense;
   private final TableCommands anyTable;
   private final JobCommands paddleJobs;
+  private final GeoCommands geo;
+  private final Profiler profiler;
   private final Jobs jobs;
   private final WorkerCommands workers;
   private final Admin admin;
@@ -41,6 +43,8 @@ public final class Dispatcher {
     this.dense = new DenseCommands(own, host.tables());
     this.anyTable = new TableCommands(own, host.tables());
     this.paddleJobs = new JobCommands(own, host.tables(), jobs);
+    this.geo = new GeoCommands(host);
+    this.profiler = new Profiler(host);
     this.jobs = jobs;
     this.admin = new Admin(host);
     this.stop = stop;
@@ -60,9 +64,23 @@ public final class Dispatcher {
    */
   CompletableFuture<Frame<PsResponseMessage>> dispatch(
       Frame<PsRequestMessage> frame, Caller caller) {
-    PsRequestMessage request = PsRequestMessage.getDefaultInstance();
+    PsRequestMessage request;
     try {
       request = frame.message();
+    } catch (IllegalArgumentException unreadable) {
+      return CompletableFuture.completedFuture(
+          Replies.error(PsRequestMessage.getDefaultInstance(), Refusal.of(unreadable)));
+    }
+    return profiler.around(request, () -> admit(request, caller));
+  }
+
+  void close() {
+    profiler.close();
+  }
+
+  private CompletableFuture<Frame<PsResponseMessage>> admit(
+      PsRequestMessage request, Caller caller) {
+    try {
       if (request.hasEpoch()) {
         shards.checkEpoch(request.getEpoch());
       }
@@ -87,6 +105,8 @@ public final class Dispatcher {
       case PS_LOAD_ONE_TABLE -> paddleJobs.load(request, true);
       case PS_LOAD_ALL_TABLE -> paddleJobs.load(request, false);
       case PS_SHRINK_TABLE -> paddleJobs.shrink(request);
+      case PS_START_PROFILER -> profiler.start(request);
+      case PS_STOP_PROFILER -> profiler.stop(request);
       case PS_BARRIER -> workers.barrier(request);
       case PS_WORKER -> workers.ask(request);
       case PS_RUN_JOB ->
@@ -110,6 +130,8 @@ public final class Dispatcher {
       case PS_REMOVE_SPARSE_KEYS -> sparse.remove(request);
       case PS_SCAN_SPARSE_TABLE ->
           sparse.scan(request, Bodies.parse(request, ScanRequest.parser()));
+      case PS_PULL_GEO_PARAM -> geo.pull(request);
+      case PS_TRACK_GEO -> geo.track(request);
       case PS_CLEAR_ONE_TABLE -> anyTable.clearOne(request);
       case PS_CLEAR_ALL_TABLE -> anyTable.clearAll(request);
       case PS_SET_LEARNING_RATE -> anyTable.setLearningRate(request);

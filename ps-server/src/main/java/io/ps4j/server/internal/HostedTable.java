@@ -147,7 +147,7 @@ abstract sealed class HostedTable {
   }
 
   /** Gives its memory back to the budget. */
-  final void release() {
+  void release() {
     forEachStore(Store::release);
   }
 
@@ -213,6 +213,7 @@ abstract sealed class HostedTable {
     final int dimWithState;
     final boolean mixKeys;
     final boolean countsSightings;
+    final GeoLog geo;
 
     private Sparse(SparseSpec spec, int id, long uid, Shards shards) {
       super(spec, id, uid, shards);
@@ -221,12 +222,19 @@ abstract sealed class HostedTable {
       pushDim = spec.pushDim();
       dimWithState = spec.dimWithState();
       mixKeys = spec.mixKeys();
+      geo = new GeoLog(shards);
       countsSightings = !spec.admission().equals(Admission.always());
     }
 
     @Override
     Store newStore(Shard shard, MemoryBudget budget) {
       return new SparseStore(sparseSpec, budget, clock);
+    }
+
+    @Override
+    void release() {
+      super.release();
+      geo.giveUp();
     }
 
     @Override

@@ -71,6 +71,7 @@ public final class Node {
   public void endJobs() {
     upkeep.close();
     workers.close();
+    dispatcher.close();
     jobs.close();
     peers.close();
   }

@@ -82,17 +82,23 @@ final class SparseCommands {
 
   Frame<PsResponseMessage> push(PsRequestMessage request) {
     HostedTable.Sparse table = tables.sparse(request);
-    if (!request.hasStageTicket()) {
-      return write(request, table, table.pushDim, SparseStore::push);
+    if (request.getAsDelta() && (table.hasCtrRows() || request.hasStageTicket())) {
+      throw table.invalid("a delta cannot be staged, or added to CTR rows");
     }
-    return write(
-        request,
-        table,
-        table.pushDim,
-        (run, batch) -> {
-          run.shard.stageFor(request).add(table, batch, run.from, run.to);
-          return SparseStore.NO_KEYS;
-        });
+    return write(request, table, table.pushDim, (run, batch) -> push(request, table, run, batch));
+  }
+
+  private static long[] push(
+      PsRequestMessage request, HostedTable.Sparse table, Run run, RowBatch batch) {
+    if (request.hasStageTicket()) {
+      run.shard.stageFor(request).add(table, batch, run.from, run.to);
+      return SparseStore.NO_KEYS;
+    }
+    SparseStore store = table.toChange(run.shard);
+    table.geo.record(run.shard, batch.keys, run.from, run.to, store.rows());
+    return request.getAsDelta()
+        ? Deltas.add(store, table.pushDim, batch, run.from, run.to)
+        : store.push(batch, run.from, run.to);
   }
 
   Frame<PsResponseMessage> set(PsRequestMessage request) {

@@ -103,7 +103,7 @@ public final class KeyIndex {
   }
 
   /** Removes a key that is present. */
-  void remove(long key) {
+  public void remove(long key) {
     long hash = hash(key);
     segmentOf(hash).remove(key, hash);
   }

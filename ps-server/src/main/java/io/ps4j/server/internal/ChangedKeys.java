@@ -1,0 +1,95 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.table.internal.KeyIndex;
+import io.ps4j.table.internal.MemoryBudget;
+import io.ps4j.table.internal.RowBatch;
+import io.ps4j.table.internal.SparseStore;
+import java.util.Arrays;
+import java.util.OptionalLong;
+
+/** The keys of one shard that one geo worker has yet to be told of. The shard's lock guards it. */
+final class ChangedKeys {
+  /*
+   * A set that would hold half the shard, or that the budget has no room for, is given up, and the
+   * worker is sent every row instead. So one that has died soon costs nothing.
+   */
+
+  private static final int BYTES_PER_KEY = 32;
+  private static final int MIN_KEYS = 64;
+
+  private final MemoryBudget.Account account;
+  private KeyIndex index = new KeyIndex();
+  private long[] keys = SparseStore.NO_KEYS;
+  private int count;
+  private boolean everything;
+
+  /** How far a scan of every row has come, if one is under way. */
+  private OptionalLong scan = OptionalLong.empty();
+
+  ChangedKeys(MemoryBudget.Account account) {
+    this.account = account;
+  }
+
+  void record(long[] pushed, int from, int to, long shardRows) {
+    for (int i = from; i < to && !everything; i++) {
+      if (index.find(pushed[i]) == KeyIndex.ABSENT) {
+        if (count == keys.length && !grow(shardRows)) {
+          giveUp();
+          return;
+        }
+        index.add(pushed[i], 0);
+        keys[count++] = pushed[i];
+      }
+    }
+  }
+
+  void giveUp() {
+    clear();
+    everything = true;
+  }
+
+  /** Gives its memory back. */
+  void clear() {
+    account.refund((long) keys.length * BYTES_PER_KEY);
+    index = new KeyIndex();
+    keys = SparseStore.NO_KEYS;
+    count = 0;
+    everything = false;
+    scan = OptionalLong.empty();
+  }
+
+  boolean isEmpty() {
+    return count == 0 && !everything && scan.isEmpty();
+  }
+
+  /** Takes out at most {@code max} keys. */
+  long[] take(int max, SparseStore store, int width) {
+    if (everything) {
+      everything = false;
+      scan = OptionalLong.of(0);
+    }
+    if (scan.isPresent()) {
+      RowBatch batch = Bodies.batch(max, max * width);
+      SparseStore.Page page = store.scan(scan.getAsLong(), max, false, batch);
+      scan = page.next() == 0 ? OptionalLong.empty() : OptionalLong.of(page.next());
+      return Arrays.copyOf(batch.keys, page.count());
+    }
+    long[] taken = Arrays.copyOfRange(keys, Math.max(0, count - max), count);
+    count -= taken.length;
+    if (count == 0) {
+      clear();
+    } else {
+      Arrays.stream(taken).forEach(index::remove);
+    }
+    return taken;
+  }
+
+  private boolean grow(long shardRows) {
+    int more = Math.max(MIN_KEYS, count / 2);
+    if (count > 16 * MIN_KEYS + shardRows / 2 || !account.tryCharge((long) more * BYTES_PER_KEY)) {
+      return false;
+    }
+    keys = Arrays.copyOf(keys, count + more);
+    return true;
+  }
+}
