@@ -93,10 +93,12 @@ final class Labels {
     return new Pass(file);
   }
 
+  private record Spelling(long identity, String written, long line) {}
+
   /** Turns the labels of one file into 0 and 1. */
   final class Pass {
     private final TextFile file;
-    private final @Nullable Long[] spellings = new Long[2];
+    private final @Nullable Spelling[] spellings = new Spelling[2];
 
     private Pass(TextFile file) {
       this.file = file;
@@ -106,15 +108,25 @@ final class Labels {
       checkPresent(file, line, written);
       long identity = identity(written);
       int label = means(identity, positive, negative) ? 1 : 0;
-      Long earlier = spellings[label];
-      if ((label == 0 && !means(identity, negative, positive))
-          || (earlier != null && earlier != identity)) {
+      if (label == 0 && !means(identity, negative, positive)) {
         throw file.error(
             line,
             "the label %s is neither of the training labels %s and %s"
                 .formatted(Cells.quote(written), quote(positive), quote(negative)));
       }
-      spellings[label] = identity;
+      Spelling first = spellings[label];
+      if (first == null) {
+        spellings[label] = new Spelling(identity, written, line);
+      } else if (first.identity() != identity) {
+        throw file.error(
+            line,
+            "the label %s here and %s on line %d would both mean %s; correct one of them"
+                .formatted(
+                    Cells.quote(written),
+                    Cells.quote(first.written()),
+                    first.line(),
+                    quote(label == 1 ? positive : negative)));
+      }
       return label;
     }
 

@@ -68,6 +68,10 @@ final class RatingsReader {
         : LabelColumn.resolve(table, options.label(), namedColumns(table)) == rating;
   }
 
+  static boolean isNameOfRating(String cell) {
+    return RATING.matcher(Cells.name(cell)).matches();
+  }
+
   Dataset dataset(@Nullable Table test) {
     return new Dataset(
         training.file().name(),

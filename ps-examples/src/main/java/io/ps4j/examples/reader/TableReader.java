@@ -6,9 +6,12 @@ import io.ps4j.examples.data.Examples;
 import io.ps4j.examples.data.Keys;
 import io.ps4j.examples.data.Task;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads tables with a two-valued label. The training table decides what each column means. */
 final class TableReader {
   private final Table training;
+  private final Consumer<String> notes;
   private final int labelColumn;
   private final int lastFilledColumn;
   private final Labels labels;
@@ -27,6 +31,7 @@ final class TableReader {
   /** Reads the training table once, to learn its columns. */
   TableReader(Table training, ReadOptions options, Consumer<String> notes) {
     this.training = training;
+    this.notes = notes;
     if (options.label() != null) {
       // A misspelt name should not have to wait for a pass over a large file.
       LabelColumn.resolve(training, options.label(), List.of(0));
@@ -53,7 +58,7 @@ final class TableReader {
     filled.stream()
         .filter(column -> column != labelColumn && !columns.get(column).isConstant())
         .sorted(Comparator.comparing(training.names()::get))
-        .forEach(column -> addFeature(column, columns.get(column), notes));
+        .forEach(column -> addFeature(column, columns.get(column)));
     if (features.isEmpty()) {
       throw training.columnError("no column besides the label has values to learn from");
     }
@@ -80,7 +85,7 @@ final class TableReader {
     return columns;
   }
 
-  private void addFeature(int column, ColumnProfile profile, Consumer<String> notes) {
+  private void addFeature(int column, ColumnProfile profile) {
     String file = training.file().name();
     long key = Keys.of(training.names().get(column));
     if (profile.isUniqueText()) {
@@ -106,6 +111,7 @@ final class TableReader {
     int[] columnAt = features.stream().mapToInt(f -> table.find(training, f.column())).toArray();
     if (!table.equals(training)) {
       checkNumbers(table, columnAt);
+      noteUnseenCategories(table, columnAt);
     }
     return action -> {
       Example.Builder example = new Example.Builder();
@@ -143,6 +149,35 @@ final class TableReader {
                         training.file().name()));
       }
     }
+  }
+
+  /** Dates that a spreadsheet has respelled would otherwise drop out of the test unnoticed. */
+  private void noteUnseenCategories(Table test, int[] columnAt) {
+    List<Row> trainingRows = training.firstRows();
+    List<Row> testRows = test.firstRows();
+    for (int field = 0; field < columnAt.length; field++) {
+      Feature feature = features.get(field);
+      if (feature.encoder() != null) {
+        continue;
+      }
+      Set<Long> known = categories(training, trainingRows, feature.column());
+      Set<Long> given = categories(test, testRows, columnAt[field]);
+      boolean recur = !known.isEmpty() && 2 * known.size() <= trainingRows.size();
+      if (recur && Collections.disjoint(known, given)) {
+        notes.accept(
+            "%s: the first rows of %s share no value with those of %s; check that both spell them alike"
+                .formatted(
+                    test.file().name(), test.describe(columnAt[field]), training.file().name()));
+      }
+    }
+  }
+
+  private static Set<Long> categories(Table table, List<Row> rows, int column) {
+    return rows.stream()
+        .map(row -> row.value(column))
+        .filter(text -> !text.isEmpty())
+        .map(text -> Cells.identity(text, table.numbers().parse(text)))
+        .collect(Collectors.toSet());
   }
 
   private void encode(int field, String text, Numbers style, Example.Builder example) {

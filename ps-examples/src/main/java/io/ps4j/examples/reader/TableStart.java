@@ -95,7 +95,10 @@ record TableStart(@Nullable Row header, long firstLine) {
     boolean amongNumbers = numbers > 0 && numbers >= Math.floor(NUMERIC_SHARE * below.size());
     boolean amongCategories =
         distinct.size() < below.size() && distinct.size() <= 2 + below.size() / 10;
-    return amongNumbers || amongCategories || LabelColumn.isNamedBy(cell, options) ? 1 : 0;
+    boolean namesLabel =
+        LabelColumn.isNamedBy(cell, options)
+            || (below.isEmpty() && RatingsReader.isNameOfRating(cell));
+    return amongNumbers || amongCategories || namesLabel ? 1 : 0;
   }
 
   private static List<String> valuesOf(int column, List<Row> rows) {

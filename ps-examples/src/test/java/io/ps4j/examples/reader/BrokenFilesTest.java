@@ -39,6 +39,7 @@ class BrokenFilesTest {
     return Stream.of(
         arguments("", ": the file is empty", " \n\n"),
         arguments(", line 1", "no rows of data", "age,city,label\n"),
+        arguments(", line 1", "no rows of data", "userId,movieId,rating\n"),
         arguments(", line 1", "the only row", HEADER),
         arguments(", line 1", "found no columns", "one\ntwo\nthree\n"),
         arguments(", line 9", "expected 4 cells", withLine(TABLE, 9, "30,Oslo,no")),
@@ -74,6 +75,7 @@ class BrokenFilesTest {
   static Stream<Arguments> brokenTestFiles() {
     return Stream.of(
         arguments(", line 8", "'maybe' is neither", withLine(TABLE, 8, "30,Oslo,1.5,maybe")),
+        arguments(", line 3", "'no' here and '-' on line 2", withLine(TABLE, 2, "-,,-,-")),
         arguments("", "no row has the label 'yes'", TABLE.replace("yes", "no")),
         arguments(", line 1", "lacks column 2 ('city')", TABLE.replace("city", "town")),
         arguments(", line 1", "has 3 columns", BODY.replaceAll("(?m)^\\d+,", "")),

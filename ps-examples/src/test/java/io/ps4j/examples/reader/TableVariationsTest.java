@@ -161,6 +161,20 @@ class TableVariationsTest {
   }
 
   @Test
+  void datesThatTheTestFileSpellsAnotherWayAreReported() {
+    String table =
+        "day," + HEADER + eachLine(BODY, line -> "2024-03-1" + line.length() % 3 + "," + line);
+    samples.readTest(table, table);
+    assertThat(samples.notes).noneMatch(note -> note.contains("share no value"));
+    samples.readTest(table, table.replaceAll("2024-03-(\\d+)", "$1/03/2024"));
+    assertThat(samples.notes)
+        .filteredOn(note -> note.contains("share no value"))
+        .singleElement()
+        .asString()
+        .contains("test.txt", "column 1 ('day')");
+  }
+
+  @Test
   void aColumnOfUniqueTextIsIgnored() {
     int[] row = {0};
     String table = "id," + HEADER + eachLine(BODY, line -> "row" + row[0]++ + "," + line);
