@@ -1,7 +1,6 @@
 package io.ps4j.cli.train;
 
 import io.ps4j.examples.train.Progress;
-import java.io.IOException;
 import java.io.PrintWriter;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
@@ -21,16 +20,6 @@ final class ConsoleProgress implements Progress, AutoCloseable {
   ConsoleProgress(PrintWriter err, boolean terminal) {
     this.err = err;
     this.terminal = terminal;
-  }
-
-  /** {@code System.console()} speaks only of standard input and output, so ask a shell. */
-  static boolean standardErrorIsTerminal() {
-    try {
-      Process shell = new ProcessBuilder("sh", "-c", "test -t 2").inheritIO().start();
-      return shell.onExit().join().exitValue() == 0;
-    } catch (IOException noShell) {
-      return false;
-    }
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.ps4j.cli.train;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
+import io.ps4j.cli.TerminalBar;
 import io.ps4j.client.PsClient;
 import io.ps4j.examples.train.Progress;
 import io.ps4j.examples.train.TrainOptions;
@@ -29,6 +30,7 @@ public final class TrainCommand implements Runnable {
 
   @Mixin private final DataOptions files = new DataOptions();
   @Mixin private final LearningOptions learning = new LearningOptions();
+  @Mixin private final CheckpointOptions checkpoints = new CheckpointOptions();
 
   @Option(
       names = "--servers",
@@ -52,8 +54,9 @@ public final class TrainCommand implements Runnable {
     learning.check(command);
     files.check(command, learning.task());
     Placement placement = Placement.of(command, servers, System.getenv());
+    checkpoints.check(command, placement);
     try (var progress =
-        new ConsoleProgress(command.getErr(), ConsoleProgress.standardErrorIsTerminal())) {
+        new ConsoleProgress(command.getErr(), TerminalBar.standardErrorIsTerminal())) {
       Report report =
           placement.servers() == null
               ? trainEmbedded(progress)
@@ -84,7 +87,8 @@ public final class TrainCommand implements Runnable {
 
   private Report train(PsClient ps, Source source, Progress progress) {
     TrainOptions options = learning.toTrainOptions(spec.commandLine(), source.defaultModel());
-    TrainResult result = Trainer.train(ps, source.data(), options, progress);
+    TrainResult result =
+        Trainer.train(ps, source.data(), options, checkpoints.toCheckpointing(), progress);
     return new Report(options.model(), result, source.bestPossible(), ps.servers().size());
   }
 

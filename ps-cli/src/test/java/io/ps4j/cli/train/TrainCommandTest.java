@@ -37,6 +37,8 @@ class TrainCommandTest {
           --train @same                 | same, line 2: every label
           --train @good --label sold    | good, line 1: --label 'sold' is not a column
           --train @good --test @other   | other, line 1: lacks column 1 ('age')
+          --train @good --resume @none  | there is no checkpoint in
+          --train @good --save @good    | good
           --train @good --model mf      | good, line 1: ratings need three columns
           """)
   void aBadFileEndsInOneLineWithTheCause(String options, String cause) {
@@ -54,6 +56,9 @@ class TrainCommandTest {
           """
           --test @good                  | need --train FILE
           --label last                  | need --train FILE
+          --save-every 10s              | --save-every needs --save DIR
+          --save @s --save-every soon   | is not a length of time
+          --save=                       | cannot be empty
           --model tree                  | but was 'tree'
           --epochs 0                    | --epochs must be at least 1, got 0
           --rate NaN                    | --rate must be above 0, got NaN

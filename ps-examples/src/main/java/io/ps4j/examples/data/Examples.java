@@ -7,4 +7,17 @@ import java.util.function.Consumer;
 public interface Examples {
   /** Passes every example to {@code action}, in the same order each time. */
   void forEach(Consumer<Example> action);
+
+  /** Returns the same without the first {@code count}. */
+  default Examples skip(long count) {
+    return action -> {
+      long[] passed = {0};
+      forEach(
+          example -> {
+            if (passed[0]++ >= count) {
+              action.accept(example);
+            }
+          });
+    };
+  }
 }

@@ -58,6 +58,10 @@ final class ExampleStore implements Examples, AutoCloseable {
     }
   }
 
+  Examples shuffled(Random random) {
+    return action -> forEachShuffled(random, action);
+  }
+
   /** Passes every example to {@code action} once, in an order that {@code random} decides. */
   void forEachShuffled(Random random, Consumer<Example> action) {
     packPending();

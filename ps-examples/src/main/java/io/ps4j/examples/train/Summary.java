@@ -29,7 +29,8 @@ final class Summary {
     for (int i = 0; i < example.size(); i++) {
       squaredValues += example.value(i) * example.value(i);
       fields = Math.max(fields, example.field(i) + 1);
-      content += example.key(i);
+      long valueAndField = ((long) Float.floatToIntBits(example.value(i)) << 8) + example.field(i);
+      content += Keys.of(example.key(i), valueAndField);
     }
     fingerprint = Keys.of(fingerprint, content);
   }

@@ -14,6 +14,10 @@ public final class TrainingException extends RuntimeException {
     return new TrainingException("training has diverged; give a lower --rate", cause);
   }
 
+  static TrainingException refused(String message) {
+    return new TrainingException(message, null);
+  }
+
   static TrainingException heapFull() {
     return new TrainingException(
         "the heap of %d MiB is full; raise it with JAVA_OPTS=-Xmx..., or keep the model on --servers"

@@ -160,7 +160,7 @@ class TrainerTest {
     float[] scores = model.predict(batch);
 
     // So little memory that the keys fill many blocks, all in the temporary file.
-    try (Snapshot snapshot = new Snapshot(model, examples::forEach, 64)) {
+    try (var snapshot = new SnapshotInWorker(model, examples::forEach, 64)) {
       snapshot.take();
       model.train(batch);
       assertThat(model.predict(batch)).isNotEqualTo(scores);
