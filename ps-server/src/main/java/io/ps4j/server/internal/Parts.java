@@ -115,16 +115,16 @@ final class Parts implements AutoCloseable {
     }
     closed = true;
     JobRequest cancel = next().setCancel(true).build();
-    List<Integer> silent = List.copyOf(open.keySet());
+    BitSet silent = new BitSet();
+    ranks().forEach(rank -> silent.set(rank, open.containsKey(rank) || statuses[rank].hasError()));
     long until = System.nanoTime() + CANCEL_WAIT.toNanos();
     // One that seems to be gone is told too, or it would keep its tables fenced for its lease.
     started.stream().filter(rank -> !statuses[rank].getDone()).forEach(rank -> ask(rank, cancel));
-    open.keySet().removeIf(rank -> silent.contains(rank) || statuses[rank].hasError());
     while (!open.isEmpty() && System.nanoTime() - until < 0) {
-      List<Integer> asked = List.copyOf(open.keySet());
       takeAnswers();
-      asked.stream()
-          .filter(rank -> !open.containsKey(rank))
+      open.keySet().removeIf(silent::get);
+      started.stream()
+          .filter(rank -> !silent.get(rank) && !open.containsKey(rank))
           .filter(rank -> !statuses[rank].getDone() && !statuses[rank].hasError())
           .forEach(rank -> ask(rank, cancel));
     }

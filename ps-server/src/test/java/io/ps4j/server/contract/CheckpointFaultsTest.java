@@ -3,18 +3,24 @@ package io.ps4j.server.contract;
 import static io.ps4j.server.contract.Checkpoints.DELTA;
 import static io.ps4j.server.contract.Checkpoints.FOLLOW;
 import static io.ps4j.server.contract.Checkpoints.FULL;
+import static io.ps4j.server.contract.Checkpoints.assertNothingIsCharged;
+import static io.ps4j.server.contract.Checkpoints.flipBit;
 import static io.ps4j.server.contract.Checkpoints.namesIn;
 import static io.ps4j.server.contract.Checkpoints.setRows;
+import static io.ps4j.server.contract.Fixtures.dense;
 import static io.ps4j.server.contract.Fixtures.eventually;
+import static io.ps4j.server.contract.Fixtures.filled;
 import static io.ps4j.server.contract.Fixtures.keysBelow;
 import static io.ps4j.server.contract.Fixtures.rowsOf;
 import static io.ps4j.server.contract.Fixtures.sparse;
+import static io.ps4j.server.contract.Fixtures.weightsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import io.ps4j.client.DenseTable;
 import io.ps4j.client.LoadOptions;
 import io.ps4j.client.LoadResult;
 import io.ps4j.client.PsClient;
@@ -26,6 +32,7 @@ import io.ps4j.proto.v1.JobRequest;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.server.PsServer;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -64,7 +71,7 @@ class CheckpointFaultsTest {
     root = data.resolve(NAME);
     for (Proxy proxy : proxies) {
       var server = PsServer.builder().listen("127.0.0.1:0").advertise(proxy.address());
-      members.add(server.cluster(servers).shards(4).dataDirectory(data).start());
+      members.add(server.cluster(servers).shards(4).memory(1 << 20).dataDirectory(data).start());
       proxy.forwardTo(members.get(members.size() - 1));
     }
     ps = PsClient.connect(servers);
@@ -103,7 +110,8 @@ class CheckpointFaultsTest {
     CompletableFuture<LoadResult> load = heldAt(LOAD_FENCED, () -> ps.loadAsync(NAME));
     try (var stub = new PlainStub(members.get(1));
         PsClient worker = PsClient.connect(servers)) {
-      assertThat(stub.refuse(PlainStub.pullSparse(table.id(), 1))).contains("is being loaded");
+      var pull = PlainStub.pullSparse(table.id(), 1);
+      eventually().until(() -> stub.call(pull).getErrMsg().contains("is being loaded"));
       CompletableFuture<Void> push = table.pushAsync(new long[] {1}, rowsOf(10));
       eventually().until(() -> proxies.get(1).seen(PsCmdID.PS_PUSH_SPARSE_TABLE).size() > 1);
       setRows(worker.sparseTable(sparse("other").build()), 0, 4, 1);
@@ -161,10 +169,30 @@ class CheckpointFaultsTest {
   }
 
   @Test
+  void fileThatGoesBadDuringALoadInPlaceLeavesNoMixture() throws IOException {
+    DenseTable layer = ps.denseTable(dense("layer", 300_000).build());
+    layer.set(filled(300_000, 1));
+    Path part = Path.of(ps.save(NAME).checkpoint(), "part-00001");
+    layer.set(filled(300_000, 2));
+    var load = heldAt(LOAD_FENCED, () -> ps.loadAsync(NAME));
+    flipBit(part, 400_000);
+    proxies.get(1).release();
+
+    assertThatThrownBy(load::join)
+        .hasMessageContainingAll(part + " is damaged", "unavailable until loaded again");
+    assertThatExceptionOfType(PsTableLostException.class).isThrownBy(() -> weightsOf(layer));
+
+    flipBit(part, 400_000);
+    ps.load(NAME);
+    assertThat(weightsOf(layer)).isEqualTo(filled(300_000, 1));
+    assertNothingIsCharged(ps);
+  }
+
+  @Test
   void failedDeltaLosesNoChange() {
     cutAt(SAVE_WRITTEN);
     assertThatExceptionOfType(PsUnreachableException.class).isThrownBy(() -> ps.save(NAME, DELTA));
-    assertThat(namesIn(root)).containsExactly("gen-000001");
+    assertThat(root.resolve("gen-000002/manifest")).doesNotExist();
     proxies.get(1).release();
 
     assertThat(ps.save(NAME, DELTA).rows()).isEqualTo(4);

@@ -7,11 +7,14 @@ import static io.ps4j.server.contract.Fixtures.filled;
 import static io.ps4j.server.contract.Fixtures.gaussians;
 import static io.ps4j.server.contract.Fixtures.inThread;
 import static io.ps4j.server.contract.Fixtures.sparse;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.ps4j.client.LoadOptions;
 import io.ps4j.client.PsClient;
+import io.ps4j.client.PsFullException;
 import io.ps4j.client.SaveMode;
 import io.ps4j.client.SaveOptions;
+import io.ps4j.client.ServerStatus;
 import io.ps4j.client.SparseTable;
 import io.ps4j.table.Admission;
 import io.ps4j.table.Ctr;
@@ -110,6 +113,19 @@ final class Checkpoints {
       ended.set(true);
       loops.forEach(CompletableFuture::join);
     }
+  }
+
+  /** Drops every table. Then the longest dense one that an unused budget holds must just fit. */
+  static void assertNothingIsCharged(PsClient ps) {
+    ps.tables().forEach(spec -> ps.dropTable(spec.name()));
+    List<ServerStatus> servers = ps.status().servers();
+    long slice = servers.get(0).budgetBytes() / 16 * 15 / Float.BYTES;
+    long length = slice * servers.size() - 1;
+    eventually()
+        .ignoreExceptions()
+        .until(() -> ps.denseTable(dense("all", length).build()) != null);
+    assertThatExceptionOfType(PsFullException.class)
+        .isThrownBy(() -> ps.denseTable(dense("more", 8).build()));
   }
 
   static List<String> namesIn(Path directory) {

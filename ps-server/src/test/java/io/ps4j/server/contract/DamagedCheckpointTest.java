@@ -1,6 +1,7 @@
 package io.ps4j.server.contract;
 
 import static io.ps4j.server.contract.Checkpoints.DELTA;
+import static io.ps4j.server.contract.Checkpoints.assertNothingIsCharged;
 import static io.ps4j.server.contract.Checkpoints.flipBit;
 import static io.ps4j.server.contract.Checkpoints.namesIn;
 import static io.ps4j.server.contract.Checkpoints.setRows;
@@ -56,7 +57,7 @@ class DamagedCheckpointTest {
   void nothingHasChangedOrLeaked() {
     try (site) {
       assertThat(site.snapshot()).isEqualTo(live);
-      site.assertNothingIsCharged();
+      assertNothingIsCharged(ps);
       eventually().untilAsserted(() -> assertThat(openFiles()).isEmpty());
     }
   }

@@ -2,6 +2,7 @@ package io.ps4j.server.contract;
 
 import static io.ps4j.server.contract.Checkpoints.DELTA;
 import static io.ps4j.server.contract.Checkpoints.FOLLOW;
+import static io.ps4j.server.contract.Checkpoints.assertNothingIsCharged;
 import static io.ps4j.server.contract.Checkpoints.flipBit;
 import static io.ps4j.server.contract.Checkpoints.setRows;
 import static io.ps4j.server.contract.Fixtures.dense;
@@ -42,7 +43,7 @@ class LoadWithinBudgetTest {
   void theBudgetHasOnlyWhatTheTablesUse() {
     try (site) {
       assertThat(ps.status().servers().get(0).tableBytes()).isLessThanOrEqualTo(BUDGET);
-      site.assertNothingIsCharged();
+      assertNothingIsCharged(ps);
     }
   }
 
@@ -160,6 +161,17 @@ class LoadWithinBudgetTest {
     assertThatExceptionOfType(PsFullException.class)
         .isThrownBy(() -> ps.load(root.toString(), FOLLOW));
     assertThat(ps.sparseTable("wide").lookup(new long[] {0, 2999})).containsOnly(2);
+  }
+
+  @Test
+  void moreRemovalsThanThereIsRoomToRecordMakeTheDeltaFull() {
+    SparseTable table = ps.sparseTable(SparseSpec.builder("narrow", 1).build());
+    setRows(table, 0, 30_000, 1);
+    ps.save(root.toString());
+    table.remove(keysBelow(29_000));
+
+    assertThat(ps.save(root.toString(), DELTA).isDelta()).isFalse();
+    assertThat(ps.load(root.toString()).rows()).isEqualTo(1000);
   }
 
   private void assertRefused(Class<? extends PsException> type, String reason) {

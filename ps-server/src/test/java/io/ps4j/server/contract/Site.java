@@ -1,15 +1,8 @@
 package io.ps4j.server.contract;
 
-import static io.ps4j.server.contract.Fixtures.dense;
-import static io.ps4j.server.contract.Fixtures.eventually;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-
 import io.ps4j.client.PsClient;
-import io.ps4j.client.PsFullException;
-import io.ps4j.client.ServerStatus;
 import io.ps4j.server.LocalCluster;
 import io.ps4j.server.PsServer;
-import java.util.List;
 import java.util.function.Consumer;
 
 /** A local cluster and a client of it. */
@@ -26,19 +19,6 @@ record Site(LocalCluster cluster, PsClient ps) implements AutoCloseable {
 
   Snapshot snapshot() {
     return Snapshot.of(ps);
-  }
-
-  /** Drops every table. Then the longest dense one that an unused budget holds must just fit. */
-  void assertNothingIsCharged() {
-    ps.tables().forEach(spec -> ps.dropTable(spec.name()));
-    List<ServerStatus> servers = ps.status().servers();
-    long slice = servers.get(0).budgetBytes() / 16 * 15 / Float.BYTES;
-    long length = slice * servers.size() - 1;
-    eventually()
-        .ignoreExceptions()
-        .until(() -> ps.denseTable(dense("all", length).build()) != null);
-    assertThatExceptionOfType(PsFullException.class)
-        .isThrownBy(() -> ps.denseTable(dense("more", 8).build()));
   }
 
   @Override

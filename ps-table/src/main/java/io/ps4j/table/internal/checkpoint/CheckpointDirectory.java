@@ -218,9 +218,9 @@ public final class CheckpointDirectory {
 
   private boolean isFinished(long number) {
     Path directory = pathOf(number);
-    // In this order, since a save that is finishing removes its marker after its manifest is there.
-    return (!Files.exists(directory.resolve(UNFINISHED))
-            && Files.exists(directory.resolve(partName(0))))
+    // In this order: a running save makes its marker before its parts, and removes it last.
+    return (Files.exists(directory.resolve(partName(0)))
+            && !Files.exists(directory.resolve(UNFINISHED)))
         || Files.exists(directory.resolve(MANIFEST));
   }
 
