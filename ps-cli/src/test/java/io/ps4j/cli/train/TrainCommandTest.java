@@ -38,7 +38,7 @@ class TrainCommandTest {
           --train @good --label sold    | good, line 1: --label 'sold' is not a column
           --train @good --test @other   | other, line 1: lacks column 1 ('age')
           --train @good --resume @none  | there is no checkpoint in
-          --train @good --save @good    | good
+          --train @good --save @good    | good: it is not a directory
           --train @good --model mf      | good, line 1: ratings need three columns
           """)
   void aBadFileEndsInOneLineWithTheCause(String options, String cause) {
