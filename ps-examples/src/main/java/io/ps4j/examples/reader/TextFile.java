@@ -28,7 +28,7 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
 /** A text file, plain or gzipped, in the encoding that its first bytes suggest. */
-final class TextFile {
+public final class TextFile {
   private static final int BUFFER_BYTES = 1 << 16;
   private static final int HEAD_LINES = 1000;
   private static final int HEAD_CHARS = 1 << 18;
@@ -49,6 +49,11 @@ final class TextFile {
 
   /** Checks that the file holds text, and reads its first lines. */
   TextFile(Path path) {
+    this(path, false);
+  }
+
+  /** The same, for a file that may be empty. Every fault is a {@link DataException}. */
+  public TextFile(Path path, boolean mayBeEmpty) {
     this.path = path;
     if (!Files.exists(path)) {
       throw error("no such file");
@@ -59,7 +64,7 @@ final class TextFile {
     }
     charset = detectCharset(firstBytes());
     headIsWhole = readHead();
-    if (head.stream().allMatch(String::isBlank) && headIsWhole) {
+    if (!mayBeEmpty && head.stream().allMatch(String::isBlank) && headIsWhole) {
       throw error("the file is empty");
     }
   }
@@ -69,7 +74,7 @@ final class TextFile {
   }
 
   /** Returns the first lines, from which the layout is worked out. */
-  List<String> head() {
+  public List<String> head() {
     return head;
   }
 
@@ -93,7 +98,7 @@ final class TextFile {
   }
 
   /** Passes each line, and its number, to {@code action}. */
-  void forEachLine(ObjLongConsumer<String> action) {
+  public void forEachLine(ObjLongConsumer<String> action) {
     long number = 1;
     try (BufferedReader reader = open()) {
       for (String line = reader.readLine(); line != null; line = reader.readLine()) {
