@@ -1,6 +1,8 @@
 package io.ps4j.cli;
 
 import io.ps4j.cli.bench.BenchCommand;
+import io.ps4j.cli.exchange.ExportCommand;
+import io.ps4j.cli.exchange.ImportCommand;
 import io.ps4j.cli.train.TrainCommand;
 import io.ps4j.client.PsException;
 import java.io.IOException;
@@ -31,6 +33,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       StatusCommand.class,
       SaveCommand.class,
       LoadCommand.class,
+      ExportCommand.class,
+      ImportCommand.class,
       StopCommand.class,
       BenchCommand.class,
     })
