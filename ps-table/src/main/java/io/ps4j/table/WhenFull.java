@@ -8,6 +8,10 @@ public enum WhenFull {
    */
   REFUSE,
 
-  /** Makes room by removing rows of its own that were pulled, pushed or set longest ago. */
+  /**
+   * Makes room by removing rows of its own that were pulled, pushed or set longest ago. It also
+   * gives memory to other tables as they grow, down to about an equal share. A push fails only if a
+   * shard cannot hold the keys of one request.
+   */
   EVICT
 }

@@ -5,6 +5,7 @@ import io.ps4j.proto.v1.ShrinkRequest;
 import io.ps4j.table.internal.Ages;
 import io.ps4j.table.internal.SparseStore;
 import io.ps4j.table.internal.Sweep;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
@@ -14,13 +15,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleConsumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Removes rows in bulk, by shrinking and by expiry, and gives their memory back. Thread-safe. */
+/**
+ * Removes rows in bulk, by shrinking, expiry and eviction, and gives their memory back.
+ * Thread-safe.
+ */
 final class Upkeep {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
   private static final long SHORTEST_PERIOD_MILLIS = 200;
@@ -29,7 +34,10 @@ final class Upkeep {
   /** Lets a run of removals share one compaction. */
   private static final long TIDY_DELAY_MILLIS = 200;
 
+  private static final long RECLAIM_PERIOD_MILLIS = 50;
+
   private final Host host;
+  private final AtomicBoolean reclaiming = new AtomicBoolean();
   private final ScheduledThreadPoolExecutor timer = Daemons.timer("ps4j-upkeep");
   private final Set<HostedTable> awaitingCompaction = ConcurrentHashMap.newKeySet();
 
@@ -68,7 +76,7 @@ final class Upkeep {
     if (!table.hasCtrRows() && !table.sparseSpec.keepsAges()) {
       throw table.invalid("it keeps no ages, so it cannot shrink; create it with keepAges(true)");
     }
-    int unseen = request.getUnseenShrinks();
+    int unseen = table.hasCtrRows() ? 1 : request.getUnseenShrinks();
     if (unseen < 1 || unseen > Ages.MAX_SHRINKS) {
       throw table.invalid(
           "a shrink's threshold must be from 1 to %d, got %s"
@@ -89,21 +97,13 @@ final class Upkeep {
         });
   }
 
-  /** Calls hide an expired row at once. This frees it, an eighth of its life later or so. */
+  /** Starts the periodic work that a new table needs. */
   void watch(HostedTable table) {
-    if (table instanceof HostedTable.Sparse sparse && sparse.sparseSpec.expireAfter().isPresent()) {
-      long eighth = sparse.sparseSpec.expireAfter().get().toMillis() / 8;
-      later(
-          Math.max(SHORTEST_PERIOD_MILLIS, Math.min(LONGEST_PERIOD_MILLIS, eighth)),
-          () -> {
-            if (table.access() != HostedTable.Access.DROPPED) {
-              watch(table);
-            }
-            if (table.access() == HostedTable.Access.OPEN && !table.clock.isHeld()) {
-              sweep(host.shards(), sparse, SparseStore::expiry, any -> {});
-              compact(host.shards(), sparse);
-            }
-          });
+    if (table instanceof HostedTable.Sparse sparse) {
+      sparse.sparseSpec.expireAfter().ifPresent(life -> expireLater(sparse, life));
+      if (Reclaimer.canYield(sparse) && reclaiming.compareAndSet(false, true)) {
+        reclaimLater(RECLAIM_PERIOD_MILLIS);
+      }
     }
   }
 
@@ -120,6 +120,34 @@ final class Upkeep {
 
   void close() {
     timer.shutdown();
+  }
+
+  /** Calls hide an expired row at once. This frees it, an eighth of its life later or so. */
+  private void expireLater(HostedTable.Sparse table, Duration life) {
+    later(
+        Math.max(SHORTEST_PERIOD_MILLIS, Math.min(LONGEST_PERIOD_MILLIS, life.toMillis() / 8)),
+        () -> {
+          if (table.access() != HostedTable.Access.DROPPED) {
+            expireLater(table, life);
+          }
+          if (table.access() == HostedTable.Access.OPEN && !table.clock.isHeld()) {
+            sweep(host.shards(), table, SparseStore::expiry, any -> {});
+            compact(host.shards(), table);
+          }
+        });
+  }
+
+  private void reclaimLater(long delayMillis) {
+    later(
+        delayMillis,
+        () -> {
+          boolean freed = false;
+          try {
+            freed = new Reclaimer(host).run();
+          } finally {
+            reclaimLater(freed ? 1 : RECLAIM_PERIOD_MILLIS);
+          }
+        });
   }
 
   private void later(long delayMillis, Runnable work) {

@@ -9,6 +9,7 @@ import io.ps4j.server.PsServer;
 import io.ps4j.server.contract.Proxy.Fate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -18,10 +19,15 @@ final class ProxiedCluster implements AutoCloseable {
   private final List<PsServer> members = new ArrayList<>();
 
   ProxiedCluster(int size) {
+    this(size, UnaryOperator.identity());
+  }
+
+  ProxiedCluster(int size, UnaryOperator<PsServer.Builder> settings) {
     proxies = Stream.generate(Proxy::new).limit(size).toList();
     for (Proxy proxy : proxies) {
       PsServer server =
-          PsServer.builder()
+          settings
+              .apply(PsServer.builder())
               .listen("127.0.0.1:0")
               .advertise(proxy.address())
               .cluster(servers())

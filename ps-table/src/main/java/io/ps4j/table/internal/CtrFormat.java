@@ -100,7 +100,7 @@ final class CtrFormat implements RowFormat {
     if (row != ABSENT) {
       embeddingRule.step(pageOf(row), offsetOf(row), gradients, from + PUSHED_GRADIENTS + 1, scale);
     } else if (embeddingDim > 0 && score(page, at) >= settings.embeddingThreshold) {
-      createEmbedding(key, false); // at the memory bound, a later push tries again
+      createEmbedding(key, Claim.ORDINARY); // at the memory bound, a later push tries again
     }
     return true;
   }
@@ -110,7 +110,7 @@ final class CtrFormat implements RowFormat {
     int head = settings.pulledStatistics + 1;
     int row = embeddings.find(key);
     if (row == ABSENT && !isZero(values, from + head, embeddingDim)) {
-      row = createEmbedding(key, false);
+      row = createEmbedding(key, Claim.ORDINARY);
       if (row == ABSENT) {
         return false;
       }
@@ -125,7 +125,7 @@ final class CtrFormat implements RowFormat {
   @Override
   public boolean setWithState(long key, float[] page, int at, float[] values, int from) {
     boolean extended = embeddingDim > 0 && values[from + floatsWithState() - 1] != 0;
-    return restore(key, page, at, values, from, extended, false);
+    return restore(key, page, at, values, from, extended, Claim.ORDINARY);
   }
 
   @Override
@@ -143,16 +143,10 @@ final class CtrFormat implements RowFormat {
 
   /** The reverse of {@link #save}. False, with nothing changed, if memory is lacking. */
   boolean restore(
-      long key,
-      float[] page,
-      int at,
-      float[] values,
-      int from,
-      boolean extended,
-      boolean overdraw) {
+      long key, float[] page, int at, float[] values, int from, boolean extended, Claim claim) {
     if (extended) {
       int found = embeddings.find(key);
-      int row = found != ABSENT ? found : createEmbedding(key, overdraw);
+      int row = found != ABSENT ? found : createEmbedding(key, claim);
       if (row == ABSENT) {
         return false;
       }
@@ -165,16 +159,19 @@ final class CtrFormat implements RowFormat {
     return true;
   }
 
-  /** Whether a save for serving takes the row. If so, its delta score starts again. */
-  boolean takeForServing(float[] page, int at, boolean delta) {
+  /** As {@link #save}, or 0 if it is not worth serving. A saved row's delta score starts again. */
+  int saveForServing(long key, float[] page, int at, boolean delta, float[] into, int to) {
     boolean taken =
         score(page, at) >= settings.baseThreshold
             && (!delta || page[at + DELTA_SCORE] >= settings.deltaThreshold)
             && page[at + UNSEEN_DAYS] <= settings.deltaKeepDays;
-    if (taken) {
-      page[at + DELTA_SCORE] = 0;
+    if (!taken) {
+      return 0;
     }
-    return taken;
+    int floats = save(key, page, at, into, to);
+    into[to + DELTA_SCORE] = delta ? page[at + DELTA_SCORE] : 0;
+    page[at + DELTA_SCORE] = 0;
+    return floats;
   }
 
   /** Decays the statistics, and returns whether the row still earns its place. */
@@ -196,8 +193,8 @@ final class CtrFormat implements RowFormat {
     }
   }
 
-  private int createEmbedding(long key, boolean overdraw) {
-    int row = embeddings.add(key, overdraw);
+  private int createEmbedding(long key, Claim claim) {
+    int row = embeddings.add(key, claim);
     if (row != ABSENT) {
       embeddingRule.create(key, 1, false, pageOf(row), offsetOf(row));
     }

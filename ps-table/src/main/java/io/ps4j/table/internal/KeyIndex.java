@@ -128,7 +128,7 @@ public final class KeyIndex {
   void shrinkAt(long position) {
     IndexSegment segment = segmentOf(position);
     int fitting = segment.size * 3 / 2 + MIN_CAPACITY;
-    if (fitting < segment.capacity * 0.6) {
+    if (fitting < segment.capacity * 0.75) {
       resize(segment, position, fitting);
     }
   }

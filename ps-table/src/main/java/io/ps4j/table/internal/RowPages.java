@@ -19,7 +19,10 @@ final class RowPages {
   private static final int MAX_ROWS = 1 << 30;
 
   /** A row's index entry and flags. Paid for with its page, so that a row that fits, fits whole. */
-  private static final int OVERHEAD_BYTES = 20;
+  private static final int OVERHEAD_BYTES = 21;
+
+  /** The objects around the rows, which are most of a small table. Paid for with the first row. */
+  private static final int FIXED_BYTES = 1536;
 
   private static final long[] NO_AGES = new long[0];
 
@@ -44,16 +47,14 @@ final class RowPages {
     return capacity;
   }
 
-  /** Makes room for one more row at least. False if the budget has none, unless it is overdrawn. */
-  boolean grow(boolean overdraw) {
+  /** Makes room for one more row at least, for an owner of {@code heldBytes}. False if refused. */
+  boolean grow(Claim claim, long heldBytes) {
     if (capacity >= MAX_ROWS) {
       return false;
     }
     int grown = (int) capacityFor(capacity + 1L);
-    long cost = (grown - capacity) * bytesPerRow();
-    if (overdraw) {
-      account.charge(cost);
-    } else if (!account.tryCharge(cost)) {
+    long cost = bytesFor(grown) - bytes();
+    if (!account.tryCharge(cost, claim, heldBytes)) {
       return false;
     }
     try {
@@ -62,24 +63,34 @@ final class RowPages {
       account.refund(cost);
       throw heapFull;
     }
+    account.addHolders(capacity == 0 ? 1 : 0);
     capacity = grown;
     return true;
   }
 
-  /** Gives back the pages beyond the first {@code rows}. */
+  /** Gives back what the first {@code rows} do not need. */
   void trimTo(int rows) {
+    int kept = (int) capacityFor(rows);
+    if (kept > 0 && kept < Math.min(capacity, 1 << pageShift)) {
+      long[] fewerAges = hasAges ? Arrays.copyOf(ages[0], kept) : NO_AGES;
+      pages[0] = Arrays.copyOf(pages[0], LEAD_FLOATS + kept * stride);
+      ages[0] = fewerAges;
+    }
     int pagesKept = rows == 0 ? 0 : ((rows - 1) >>> pageShift) + 1;
-    int kept = Math.min(capacity, pagesKept << pageShift);
     Arrays.fill(pages, pagesKept, pages.length, null);
     Arrays.fill(ages, pagesKept, ages.length, null);
-    account.refund((capacity - kept) * bytesPerRow());
-    capacity = kept;
+    refundBeyond(kept);
   }
 
   /** Refunds all pages. They stay readable for a save that is under way, and may not change. */
   void release() {
-    account.refund(bytes());
-    capacity = 0;
+    refundBeyond(0);
+  }
+
+  /** The largest capacity that is at least an eighth below the present one. */
+  int smallerCapacity() {
+    int rows = capacity - (capacity + 7) / 8;
+    return rows >= 1 << pageShift ? rows >>> pageShift << pageShift : Integer.highestOneBit(rows);
   }
 
   float[] page(int row) {
@@ -133,11 +144,17 @@ final class RowPages {
   }
 
   long bytes() {
-    return capacity * bytesPerRow();
+    return bytesFor(capacity);
   }
 
   long bytesFor(long rows) {
-    return capacityFor(rows) * bytesPerRow();
+    return rows == 0 ? 0 : FIXED_BYTES + capacityFor(rows) * bytesPerRow();
+  }
+
+  private void refundBeyond(int kept) {
+    account.refund(bytes() - bytesFor(kept));
+    account.addHolders(capacity > 0 && kept == 0 ? -1 : 0);
+    capacity = kept;
   }
 
   private long bytesPerRow() {

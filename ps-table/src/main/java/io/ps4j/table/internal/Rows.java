@@ -33,6 +33,16 @@ final class Rows {
   private int size;
   private int firstFree;
   private long evictionPosition;
+
+  /** A time at which every row was found to be in use. */
+  private long allUsedAt = -1;
+
+  /** Keeps new rows from taking the room that {@link #yielding} makes. */
+  private int maxSize = Integer.MAX_VALUE;
+
+  /** Rows that go when these do, and whose memory therefore counts as theirs. */
+  private @Nullable Rows dependents;
+
   private boolean released;
   private @Nullable RowHistory history;
   private @Nullable RowCapture capture;
@@ -77,9 +87,12 @@ final class Rows {
   }
 
   /** Gives a key that is absent a row with any contents, or returns ABSENT for lack of memory. */
-  int add(long key, boolean overdraw) {
+  int add(long key, Claim claim) {
+    if (size >= maxSize && claim == Claim.YIELDING) {
+      return ABSENT;
+    }
     int row = size == live.length() ? size : live.nextClearBit(firstFree);
-    if (row == pages.capacity() && !pages.grow(overdraw)) {
+    if (row == pages.capacity() && !pages.grow(claim, heldBytes())) {
       return ABSENT;
     }
     index.add(key, row);
@@ -88,6 +101,26 @@ final class Rows {
     size++;
     markChanged(row);
     return row;
+  }
+
+  /** As {@link #add}, but at the bound has {@code remover} take rows last used before now. */
+  int addEvicting(long key, long now, Visitor remover) {
+    int row = add(key, Claim.YIELDING);
+    if (row == ABSENT) {
+      if (allUsedAt != now && !evictColdest(now, remover)) {
+        allUsedAt = now;
+      }
+      row = add(key, Claim.URGENT);
+    }
+    return row;
+  }
+
+  void setDependents(Rows rows) {
+    dependents = rows;
+  }
+
+  long heldBytes() {
+    return pages.bytes() + (dependents == null ? 0 : dependents.heldBytes());
   }
 
   void willChange(long key, int row) {
@@ -117,7 +150,7 @@ final class Rows {
    * Hands {@code remover} the coldest of some thousand rows, but none used at {@code now}. Hashing
    * makes those a fair sample of the table. False if no row can go.
    */
-  boolean evictColdest(long now, Visitor remover) {
+  private boolean evictColdest(long now, Visitor remover) {
     long start = evictionPosition;
     do {
       Entries sample = index.entriesFrom(evictionPosition, Integer.MAX_VALUE);
@@ -188,6 +221,25 @@ final class Rows {
       }
       return more;
     };
+  }
+
+  /** Has {@code remover} take the coldest rows, until an eighth of the memory can be given back. */
+  Sweep yielding(Visitor remover) {
+    int target = pages.smallerCapacity();
+    Sweep moves = dependents == null ? compaction() : compaction().then(dependents.compaction());
+    Sweep evictions =
+        () -> {
+          boolean evicted = !released && size > target && evictColdest(Long.MAX_VALUE, remover);
+          maxSize = Math.max(target, size);
+          return evicted;
+        };
+    return evictions
+        .then(moves)
+        .then(
+            () -> {
+              maxSize = Integer.MAX_VALUE;
+              return false;
+            });
   }
 
   /** Takes the rows as they are now for what the next delta builds on. */

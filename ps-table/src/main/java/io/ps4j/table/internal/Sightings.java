@@ -13,12 +13,14 @@ final class Sightings {
   private static final int MAX_COUNT = 1 << 24;
 
   final Rows rows;
+  private final Rows.Visitor remover;
   private final int sightings;
   private final double logOfMiss;
   private final long seed;
 
   Sightings(SparseSpec spec, MemoryBudget budget) {
     rows = new Rows(1, true, budget, budget.sightings());
+    remover = rows::remove;
     sightings = spec.admission().sightings();
     logOfMiss = StrictMath.log1p(-spec.admission().probability());
     seed = Hashing.stream(spec.seed(), 3);
@@ -35,10 +37,7 @@ final class Sightings {
     if (row != ABSENT) {
       rows.willChange(key, row);
     } else {
-      row = rows.add(key, false);
-      if (row == ABSENT && rows.evictColdest(now, rows::remove)) {
-        row = rows.add(key, false);
-      }
+      row = rows.addEvicting(key, now, remover);
     }
     if (row != ABSENT) {
       rows.pages.page(row)[rows.pages.offset(row)] = (float) total;

@@ -31,6 +31,9 @@ public final class SparseContents {
     sightings = spec.admission().equals(Admission.always()) ? null : new Sightings(spec, budget);
     planes = sightings == null ? List.of(rows) : List.of(rows, sightings.rows);
     all = ctr == null ? planes : List.of(rows, ctr.embeddings);
+    if (ctr != null) {
+      rows.setDependents(ctr.embeddings);
+    }
   }
 
   /** The CTR rows that have their embedding. */
@@ -74,7 +77,7 @@ public final class SparseContents {
     long key = block.keys[i];
     int row = plane.find(key);
     if (row == ABSENT) {
-      row = plane.add(key, overdraw);
+      row = plane.add(key, Claim.ofLoad(overdraw));
       if (row == ABSENT) {
         return false;
       }
@@ -88,7 +91,8 @@ public final class SparseContents {
     int at = plane.pages.offset(row);
     if (ctr != null) {
       boolean extended = block.starts[i + 1] - block.starts[i] > plane.floats;
-      return ctr.restore(key, page, at, block.floats, block.starts[i], extended, overdraw);
+      return ctr.restore(
+          key, page, at, block.floats, block.starts[i], extended, Claim.ofLoad(overdraw));
     }
     System.arraycopy(block.floats, block.starts[i], page, at, plane.floats);
     return true;
@@ -152,6 +156,17 @@ public final class SparseContents {
     return all.stream().filter(Rows::wantsCompaction).map(Rows::compaction).toList();
   }
 
+  /** What a plane has charged to the budget, with any embeddings. */
+  public long bytes(Plane plane) {
+    return rowsOf(plane).heldBytes();
+  }
+
+  /** Evicts the coldest eighth or so of a plane that has ages, and gives its memory back. */
+  public Sweep yielding(Plane plane) {
+    Rows source = rowsOf(plane);
+    return source.yielding(source == rows ? this::removeRow : source::remove);
+  }
+
   List<Sweep> removalOfOlder(long age) {
     List<Sweep> sweeps = new ArrayList<>();
     for (Rows plane : planes) {
@@ -210,13 +225,14 @@ public final class SparseContents {
     return (key, row, into, to) -> {
       float[] page = rows.pages.page(row);
       int at = rows.pages.offset(row);
-      if (kind.isServing()) {
-        if (!clicks.takeForServing(page, at, kind.isDelta())) {
-          return 0;
-        }
+      if (!kind.isServing()) {
+        return clicks.save(key, page, at, into, to);
+      }
+      int floats = clicks.saveForServing(key, page, at, kind.isDelta(), into, to);
+      if (floats > 0) {
         rows.markChanged(row);
       }
-      return clicks.save(key, page, at, into, to);
+      return floats;
     };
   }
 

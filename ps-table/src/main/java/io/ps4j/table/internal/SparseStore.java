@@ -286,12 +286,10 @@ public final class SparseStore extends Store {
     if (row != ABSENT) {
       return row;
     }
-    row = rows.add(key, false);
-    if (row == ABSENT
-        && spec.whenFull() == WhenFull.EVICT
-        && rows.evictColdest(now, contents::removeRow)) {
-      row = rows.add(key, false);
-    }
+    row =
+        spec.whenFull() == WhenFull.EVICT
+            ? rows.addEvicting(key, now, contents::removeRow)
+            : rows.add(key, Claim.ORDINARY);
     if (row == ABSENT) {
       return REFUSED;
     }
