@@ -8,10 +8,14 @@ import io.ps4j.table.internal.Sweep;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 
 /** Takes memory back from the largest stores that may evict, as others come to need it. */
 final class Reclaimer {
   private record Holding(Shard shard, SparseContents contents, Plane plane, long bytes) {}
+
+  /** A shard's lock is not fair, so without a pause the calls that wait for it would not get it. */
+  private static final long PAUSE_NANOS = 50_000;
 
   private final Host host;
 
@@ -54,7 +58,7 @@ final class Reclaimer {
     List<Sweep> sweep = new ArrayList<>();
     holding.shard.access(() -> sweep.add(holding.contents.yielding(holding.plane)));
     while (holding.shard.step(sweep.get(0))) {
-      Thread.yield(); // the lock is not fair, and calls are waiting for it
+      LockSupport.parkNanos(PAUSE_NANOS);
     }
   }
 
@@ -72,7 +76,8 @@ final class Reclaimer {
     return holdings;
   }
 
-  private static void addHolding(HostedTable.Sparse table, Shard shard, Plane plane, List<Holding> holdings) {
+  private static void addHolding(
+      HostedTable.Sparse table, Shard shard, Plane plane, List<Holding> holdings) {
     shard.access(
         () -> {
           SparseContents contents = table.store(shard).contents();

@@ -157,7 +157,9 @@ final class Upkeep {
   private void inTurn(Runnable work) {
     host.turn().lock();
     try {
-      if (!host.shards().seal.isHeld()) { // with the turn in hand, it means that we are stopping
+      if (host.shards().seal.isHeld()) { // this server may outlive the one that is stopping
+        later(TIDY_DELAY_MILLIS, work);
+      } else {
         work.run();
       }
     } catch (RuntimeException | OutOfMemoryError failure) {

@@ -87,7 +87,11 @@ class AdmissionTest {
         PsClient client = PsClient.connect(proxied.servers())) {
       SparseTable rare = client.sparseTable(THIRD_SIGHTING);
       var first = new AtomicBoolean(true);
-      proxied.proxy(0).treatReplies(request -> request.hasSightings() && first.getAndSet(false) ? Fate.CUT : Fate.DELIVER);
+      proxied
+          .proxy(0)
+          .treatReplies(
+              request ->
+                  request.hasSightings() && first.getAndSet(false) ? Fate.CUT : Fate.DELIVER);
 
       assertThat(rare.pull(new long[] {1, 1})).containsOnly(5);
 
