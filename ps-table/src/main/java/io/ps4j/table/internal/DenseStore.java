@@ -196,13 +196,13 @@ public final class DenseStore extends Store {
     void preserve(int number) {
       DenseBlock block = source[number];
       if (block != null && pending.get(number)) {
-        pending.clear(number);
         for (Range range : block.ranges) {
           int floats = layout.floatsWithState(range.width);
           row = row.length < floats ? new float[floats] : row;
           layout.readWithState(range.row, 0, range.width, row, 0);
           sink.dense(block.start + range.offset, range.width, row, floats);
         }
+        pending.clear(number); // last, so that a full heap above cannot drop the block
       }
     }
 
