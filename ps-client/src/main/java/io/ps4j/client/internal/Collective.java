@@ -3,22 +3,29 @@ package io.ps4j.client.internal;
 import io.ps4j.client.PsInvalidCallException;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Payloads;
-import io.ps4j.proto.v1.Attendee;
 import io.ps4j.proto.v1.Collect;
-import io.ps4j.proto.v1.Gathering;
 import io.ps4j.proto.v1.Meeting;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
-import java.util.List;
+import java.util.Arrays;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** allReduce and broadcast: each worker stores chunks on the servers, and fetches their sums. */
 final class Collective {
   /** The same for all workers, whatever their settings. */
   private static final int CHUNK_FLOATS = 1 << 16;
 
+  /**
+   * A call that has failed, though the others may have completed it. Made again, it must get their
+   * result, and not be added to their next call.
+   */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Unfinished(String name, float[] values, long ticket) {}
+
   private final Cluster cluster;
   private final Membership membership;
+  private @Nullable Unfinished unfinished;
 
   Collective(Cluster cluster, Membership membership) {
     this.cluster = cluster;
@@ -26,34 +33,40 @@ final class Collective {
   }
 
   /**
-   * Fills {@code into} with the sum of the senders' values.
+   * Returns the sum of the senders' values, and may keep their array.
    *
    * @param root the only sender, or -1 for all
    */
-  synchronized void run(float[] values, int root, float[] into) {
+  synchronized float[] run(float[] values, int root) {
     String name =
         root < 0
             ? "allReduce of " + values.length + " floats"
             : "broadcast of " + values.length + " floats from worker " + root;
     long deadline = membership.deadline();
-    long ticket = membership.openTicket();
-    try {
-      var collect = Collect.newBuilder().setJob(cluster.settings().job()).setTicket(ticket);
-      if (root < 0 || root == cluster.settings().rank()) {
-        forEachChunk(name, values.length, (from, count) -> store(collect, values, from, count));
-      }
-      var meeting = Meeting.newBuilder().setKind(Meeting.Kind.COLLECTIVE).setTicket(ticket);
-      Gathering met = membership.meet(name, meeting.setPurpose(name), deadline);
-      List<Attendee> senders =
-          met.getAttendeesList().stream().filter(one -> root < 0 || one.getRank() == root).toList();
-      if (senders.isEmpty()) {
+    boolean sends = root < 0 || root == cluster.settings().rank();
+    Unfinished last = unfinished;
+    boolean again =
+        last != null && last.name.equals(name) && (!sends || Arrays.equals(last.values, values));
+    long ticket = last != null && again ? last.ticket : membership.nextTicket();
+    unfinished = new Unfinished(name, values, ticket);
+    var collect = Collect.newBuilder().setJob(cluster.settings().job()).setTicket(ticket);
+    if (sends) {
+      forEachChunk(name, values.length, (from, count) -> store(collect, values, from, count));
+    }
+    var meeting = Meeting.newBuilder().setKind(Meeting.Kind.COLLECTIVE).setTicket(ticket);
+    collect.setGathering(membership.meet(name, meeting.setPurpose(name), deadline));
+    if (root >= 0) {
+      if (collect.getGathering().getAttendeesList().stream()
+          .noneMatch(one -> one.getRank() == root)) {
+        unfinished = null;
         throw new PsInvalidCallException(name + " failed: that worker has left the job");
       }
-      collect.setGathering(met.toBuilder().clearAttendees().addAllAttendees(senders));
-      forEachChunk(name, values.length, (from, count) -> fetch(collect, into, from, count));
-    } finally {
-      membership.closeTicket(ticket);
+      collect.setRoot(root);
     }
+    float[] sums = new float[values.length];
+    forEachChunk(name, values.length, (from, count) -> fetch(collect, sums, from, count));
+    unfinished = null;
+    return sums;
   }
 
   private void forEachChunk(

@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 abstract class HoldingStrategy extends Strategy {
   private final Object holding = new Object();
   private HeldPushes held;
+  private boolean closing;
 
   HoldingStrategy(Cluster cluster, Membership membership) {
     super(cluster, membership);
@@ -15,7 +16,7 @@ abstract class HoldingStrategy extends Strategy {
   @Override
   public void push(TableRef table, long[] keys, int count, float[] gradients) {
     synchronized (holding) {
-      membership.checkOpen();
+      checkOpen();
       held.add(table, keys, count, gradients);
     }
   }
@@ -30,7 +31,7 @@ abstract class HoldingStrategy extends Strategy {
   @Override
   public void push(DenseTransfers table, Regions gradients) {
     synchronized (holding) {
-      membership.checkOpen();
+      checkOpen();
       held.add(table, gradients);
     }
   }
@@ -54,5 +55,19 @@ abstract class HoldingStrategy extends Strategy {
     synchronized (holding) {
       return !held.isEmpty();
     }
+  }
+
+  /** For closing: a push that came after the last step would be lost without a word. */
+  final void refusePushes() {
+    synchronized (holding) {
+      closing = true;
+    }
+  }
+
+  private void checkOpen() {
+    if (closing) {
+      throw new IllegalStateException("the client is closed");
+    }
+    membership.checkOpen();
   }
 }

@@ -8,8 +8,8 @@ import io.ps4j.proto.v1.Absence;
 import io.ps4j.proto.v1.Advance;
 import io.ps4j.proto.v1.Attendee;
 import io.ps4j.proto.v1.Gathering;
+import io.ps4j.proto.v1.Holder;
 import io.ps4j.proto.v1.Meeting;
-import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.Ranks;
 import io.ps4j.proto.v1.Worker;
 import io.ps4j.proto.v1.WorkerReply;
@@ -17,14 +17,14 @@ import io.ps4j.proto.v1.WorkerRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,24 +37,33 @@ public final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
   private static final int BEATS_PER_LEASE = 5;
   private static final long LONGEST_POLL_MILLIS = 500;
-  private static final int MAX_NAMED = 8;
+
+  /** A lost reply must not silence the heart, and a silent server must not get a pile of beats. */
+  private static final int MAX_OPEN_BEATS = 16;
 
   /** The others cope with a rank that vanishes, so closing does not wait long to tell them. */
   private static final Duration LEAVE_WAIT = Duration.ofSeconds(3);
 
   private final Cluster cluster;
   private final ClientSettings settings;
+  private final JobLink link;
   private final boolean shared;
   private final Worker.Builder self;
-  private final NavigableSet<Long> openTickets = new TreeSet<>();
-  private long lastTicket;
+  private final AtomicLong tickets = new AtomicLong();
+  private final AtomicInteger openBeats = new AtomicInteger();
+
+  /** For each rank, the last death that a call has reported. */
+  private final Map<Integer, Long> mourned = new ConcurrentHashMap<>();
+
   private @Nullable Future<?> nextBeat;
   private boolean left;
+  private volatile boolean replaced;
 
   /** A client that has no job to share waits for nobody, and takes no one's rank. */
   Membership(Cluster cluster, boolean shared, String agreedMode, Duration lease) {
     this.cluster = cluster;
     this.settings = cluster.settings();
+    this.link = new JobLink(cluster);
     this.shared = shared;
     self =
         Worker.newBuilder()
@@ -74,7 +83,7 @@ public final class Membership {
       return Gathering.getDefaultInstance();
     }
     String name = "joining job " + settings.job();
-    WorkerReply reply = ask(name, request().setJoin(true));
+    WorkerReply reply = ask(name, request().setJoin(true), deadline());
     setRound(reply.getRound());
     scheduleBeat();
     if (reply.hasReplaced()) {
@@ -90,11 +99,14 @@ public final class Membership {
     if (!shared) {
       return Optional.empty();
     }
-    return start("leaving", request().setLeave(true))
-        .thenApply(reply -> Optional.of(reply.getGathering()))
-        .exceptionally(unheard -> Optional.empty())
-        .completeOnTimeout(Optional.empty(), LEAVE_WAIT.toMillis(), TimeUnit.MILLISECONDS)
-        .join();
+    long deadline = System.nanoTime() + (link.isInTrouble() ? 0 : LEAVE_WAIT.toNanos());
+    try {
+      String name = "leaving job " + settings.job();
+      return Optional.of(link.ask(name, request().setLeave(true).build(), deadline).getGathering());
+    } catch (PsException unheard) {
+      LOG.debug("closing without leave", unheard);
+      return Optional.empty();
+    }
   }
 
   synchronized void stopBeating() {
@@ -112,19 +124,15 @@ public final class Membership {
     self.setRound(round);
   }
 
-  /** Numbers a wait, and what is staged for it. Give it back with {@link #closeTicket}. */
-  synchronized long openTicket() {
-    openTickets.add(++lastTicket);
-    return lastTicket;
-  }
-
-  synchronized void closeTicket(long ticket) {
-    openTickets.remove(ticket);
+  /** Numbers a wait, and what is staged for it. */
+  long nextTicket() {
+    return tickets.incrementAndGet();
   }
 
   /**
-   * Waits until every rank that has not left has come too. A step keeps its place after a failure,
-   * so that it can be waited for again; any other wait is withdrawn.
+   * Waits until every rank that has not left has come too. After a failure a step keeps its place,
+   * and any other wait is withdrawn. That may come too late, so a call that follows a failed one
+   * should bring the same ticket: it then passes if the barrier has opened.
    */
   Gathering meet(String name, Meeting.Builder meeting, long deadlineNanos) {
     if (!shared) {
@@ -135,31 +143,31 @@ public final class Membership {
           .addAttendees(alone.setTicket(meeting.getTicket()))
           .build();
     }
-    synchronized (this) {
-      meeting.setWatermark(openTickets.first());
+    WorkerRequest.Builder waiting = request().setMeeting(meeting.setAttempt(nextTicket()));
+    if (meeting.getKind() == Meeting.Kind.STEP) {
+      return checked(name, poll(name, waiting, deadlineNanos)).getGathering();
     }
-    WorkerRequest.Builder request = request().setMeeting(meeting);
-    WorkerReply reply = poll(name, request, deadlineNanos);
-    if (!reply.getDone() && meeting.getKind() != Meeting.Kind.STEP) {
-      boolean interrupted = Thread.interrupted();
-      try {
-        WorkerReply last =
-            ask(name, request.setMeeting(meeting.setWithdraw(true)).clearWaitMillis());
-        reply = last.getDone() ? last : reply;
-      } finally {
-        if (interrupted) {
-          Thread.currentThread().interrupt();
-        }
-      }
+    WorkerRequest.Builder withdrawal = request().setMeeting(meeting.clone().setWithdraw(true));
+    WorkerReply reply;
+    try {
+      reply = poll(name, waiting, deadlineNanos);
+    } catch (PsException unanswered) {
+      CompletableFuture<?> unused = link.start(name, withdrawal.build());
+      throw unanswered;
     }
-    return checked(name, reply).getGathering();
+    if (!reply.getDone()) {
+      WorkerReply last = withdraw(name, withdrawal);
+      reply = last.getDone() ? last : reply;
+    }
+    boolean named = meeting.getKind() == Meeting.Kind.NAMED;
+    return checked(named ? name + " (round " + reply.getRound() + ")" : name, reply).getGathering();
   }
 
   /** Says that this worker has ended {@code round} steps, and waits for those too far behind. */
-  void advance(String name, long round, int staleness) {
+  void advance(String name, long round, int staleness, long deadlineNanos) {
     if (shared) {
       var advance = Advance.newBuilder().setRound(round).setStaleness(staleness);
-      checked(name, poll(name, request().setAdvance(advance), deadline()));
+      checked(name, poll(name, request().setAdvance(advance), deadlineNanos));
     }
   }
 
@@ -169,7 +177,7 @@ public final class Membership {
       self.setAddress(address);
     }
     if (shared) {
-      ask("registering " + address, request());
+      ask("registering " + address, request(), deadline());
     }
   }
 
@@ -182,6 +190,19 @@ public final class Membership {
     }
     var find = request().setFind(Ranks.newBuilder().addAllRanks(ranks));
     return checked(name, poll(name, find, deadlineNanos)).getAddressesMap();
+  }
+
+  /** Who has each rank now. It waits for no worker. */
+  CompletableFuture<List<Holder>> rollCall() {
+    if (!shared) {
+      Worker own = request().getWorker();
+      var alone = Holder.newBuilder().setState(Absence.State.ALIVE).setAddress(own.getAddress());
+      return CompletableFuture.completedFuture(
+          List.of(alone.setIncarnation(own.getIncarnation()).build()));
+    }
+    String name = "looking up the workers of job " + settings.job();
+    return link.start(name, request().setRollCall(true).build())
+        .thenApply(WorkerReply::getHoldersList);
   }
 
   /** The deadline of a wait that starts now. */
@@ -202,14 +223,23 @@ public final class Membership {
         Math.min(LONGEST_POLL_MILLIS, TimeUnit.NANOSECONDS.toMillis(settings.patienceNanos()) / 4);
     while (true) {
       long leftMillis = TimeUnit.NANOSECONDS.toMillis(deadlineNanos - System.nanoTime());
-      WorkerReply reply =
-          ask(name, request.setWaitMillis((int) Math.max(0, Math.min(longest, leftMillis))));
+      request.setWaitMillis((int) Math.max(1, Math.min(longest, leftMillis + 1)));
+      WorkerReply reply = ask(name, request, deadlineNanos);
       if (reply.getDone()
-          || leftMillis <= longest
+          || System.nanoTime() - deadlineNanos >= 0
           || Thread.currentThread().isInterrupted()
-          || reply.getMissingList().stream().anyMatch(Absence::getNews)) {
+          || !newlyDead(reply).isEmpty()) {
         return reply;
       }
+    }
+  }
+
+  /** Done only if the barrier has opened after all. Why the wait failed matters more than this. */
+  private WorkerReply withdraw(String name, WorkerRequest.Builder withdrawal) {
+    try {
+      return ask(name, withdrawal, System.nanoTime());
+    } catch (PsTimeoutException | PsUnreachableException unanswered) {
+      return WorkerReply.getDefaultInstance();
     }
   }
 
@@ -217,11 +247,12 @@ public final class Membership {
     if (reply.getDone()) {
       return reply;
     }
-    List<Absence> dead = reply.getMissingList().stream().filter(Absence::getNews).toList();
+    List<Absence> dead = newlyDead(reply);
     if (!dead.isEmpty()) {
+      dead.forEach(one -> mourned.put(one.getRank(), one.getDeath()));
       throw new PsUnreachableException(
           "%s failed: job %s has lost %s; call again to wait for a replacement"
-              .formatted(name, settings.job(), describe(dead)));
+              .formatted(name, settings.job(), Absences.describe(dead)));
     }
     if (Thread.currentThread().isInterrupted()) {
       throw new PsTimeoutException(name + " was interrupted");
@@ -232,74 +263,52 @@ public final class Membership {
                 name,
                 ClientSettings.describe(settings.timeout()),
                 settings.job(),
-                describe(reply.getMissingList())));
+                Absences.describe(reply.getMissingList())));
   }
 
-  private static String describe(List<Absence> missing) {
-    String some =
-        missing.stream()
-            .limit(MAX_NAMED)
-            .map(Membership::describe)
-            .collect(Collectors.joining(", "));
-    List<Integer> rest = missing.stream().skip(MAX_NAMED).map(Absence::getRank).toList();
-    return rest.isEmpty() ? some : some + " and the workers " + rest;
-  }
-
-  private static String describe(Absence absence) {
-    return "worker "
-        + absence.getRank()
-        + switch (absence.getState()) {
-          case NOT_JOINED -> " (not joined)";
-          case DEAD -> " (no heartbeat for " + absence.getSilentMillis() + " ms)";
-          default -> " (alive)";
-        };
+  private List<Absence> newlyDead(WorkerReply reply) {
+    return reply.getMissingList().stream()
+        .filter(
+            one -> one.hasDeath() && !Objects.equals(one.getDeath(), mourned.get(one.getRank())))
+        .toList();
   }
 
   private synchronized void scheduleBeat() {
-    if (!left) {
+    if (!left && !replaced) {
       long pause = TimeUnit.MILLISECONDS.toNanos(self.getLeaseMillis()) / BEATS_PER_LEASE;
       nextBeat = Threads.schedule(this::beat, pause);
     }
   }
 
   private void beat() {
-    CompletableFuture<?> unused =
-        start("a heartbeat", request())
-            .whenComplete(
-                (reply, failure) -> {
-                  if (failure != null
-                      && failure.getCause() instanceof PsReplacedException replaced) {
-                    cluster.calls().shutOut(replaced);
-                  } else {
-                    scheduleBeat();
-                  }
-                });
+    scheduleBeat();
+    if (openBeats.get() < MAX_OPEN_BEATS) {
+      openBeats.incrementAndGet();
+      CompletableFuture<?> unused =
+          link.start("a heartbeat", request().build())
+              .whenComplete(
+                  (reply, failure) -> {
+                    openBeats.decrementAndGet();
+                    if (failure != null && failure.getCause() instanceof PsReplacedException) {
+                      replaced = true;
+                    }
+                  });
+    }
   }
 
   private synchronized WorkerRequest.Builder request() {
     return WorkerRequest.newBuilder().setWorker(self.build());
   }
 
-  /** An interrupt waits for the answer, so that the worker knows where it stands. */
-  private WorkerReply ask(String name, WorkerRequest.Builder request) {
+  private WorkerReply ask(String name, WorkerRequest.Builder request, long deadlineNanos) {
     checkOpen();
     try {
-      return cluster.sideCalls().runUninterruptibly(operation(name, request)).get(0);
-    } catch (PsReplacedException replaced) {
-      cluster.calls().shutOut(replaced);
-      throw replaced;
+      return link.ask(name, request.build(), deadlineNanos);
+    } catch (PsReplacedException shutOut) {
+      throw shutOut;
     } catch (PsException failure) {
-      checkOpen();
+      checkOpen(); // closing is the better explanation
       throw failure;
     }
-  }
-
-  private CompletableFuture<WorkerReply> start(String name, WorkerRequest.Builder request) {
-    return cluster.sideCalls().start(operation(name, request)).thenApply(replies -> replies.get(0));
-  }
-
-  private Operation<List<WorkerReply>> operation(String name, WorkerRequest.Builder request) {
-    return new AdminCommand<>(name, PsCmdID.PS_WORKER, request.build(), WorkerReply.parser())
-        .operation(cluster, UnaryOperator.identity(), 0);
   }
 }

@@ -13,9 +13,10 @@ final class StaleStrategy extends Strategy {
   @Override
   void step() {
     synchronized (stepping) {
+      long deadline = membership.deadline();
       calls.flush(); // whoever counts on this step must find its pushes
       long round = membership.round();
-      membership.advance("the step of round " + round, round + 1, staleness);
+      membership.advance("the step of round " + round, round + 1, staleness, deadline);
       countStep();
     }
   }

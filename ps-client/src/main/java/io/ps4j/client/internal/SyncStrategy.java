@@ -1,5 +1,6 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.PsException;
 import io.ps4j.client.PsFullException;
 import io.ps4j.client.PsTableLostException;
 import io.ps4j.proto.v1.ApplyRound;
@@ -11,6 +12,8 @@ import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Synchronous rounds. A step stages this worker's sums, meets the others, and has them applied. */
 final class SyncStrategy extends HoldingStrategy {
@@ -31,6 +34,8 @@ final class SyncStrategy extends HoldingStrategy {
     }
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(SyncStrategy.class);
+
   private final boolean mean;
   private final Lock stepping = new ReentrantLock();
   private @Nullable OpenStep open;
@@ -44,6 +49,7 @@ final class SyncStrategy extends HoldingStrategy {
   void step() {
     stepping.lock();
     try {
+      long deadline = membership.deadline();
       calls.flush(); // a pull that is still under way must not see half of the round
       OpenStep step = open != null ? open : new OpenStep(takeHeld());
       open = step;
@@ -53,7 +59,7 @@ final class SyncStrategy extends HoldingStrategy {
       }
       if (step.gathering == null) {
         var meeting = Meeting.newBuilder().setKind(Meeting.Kind.STEP).setTicket(step.ticket);
-        step.gathering = membership.meet(name, meeting, membership.deadline());
+        step.gathering = membership.meet(name, meeting.setPurpose("step"), deadline);
       }
       finish(name, step, step.gathering);
     } finally {
@@ -64,10 +70,13 @@ final class SyncStrategy extends HoldingStrategy {
   /** Pushes that no step has followed get one now, unless a step has failed or is under way. */
   @Override
   void finish() {
+    refusePushes();
     if (stepping.tryLock()) {
       try {
         if (open == null && holdsPushes()) {
           step();
+        } else if (open != null && (holdsPushes() || !open.pushes.isEmpty())) {
+          LOG.warn("closing after a failed step, so its pushes and later ones may not be applied");
         }
       } finally {
         stepping.unlock();
@@ -84,15 +93,14 @@ final class SyncStrategy extends HoldingStrategy {
             "applying round " + lastStep.getRound(),
             ApplyRound.newBuilder().setGathering(lastStep));
       } catch (PsFullException theirs) {
-        // The round is applied, and those who pushed the keys have been told.
+        LOG.debug("the round is applied, but for keys of other workers", theirs);
       }
     }
   }
 
   /** Under a new ticket each time, so that the servers drop what an earlier try has left. */
   private void stage(OpenStep step) {
-    membership.closeTicket(step.ticket);
-    long ticket = membership.openTicket();
+    long ticket = membership.nextTicket();
     step.ticket = ticket;
     step.stagedFrom = cluster.incarnation().hello().getNextSequence();
     Map<TableRef, Operation<Void>> pushes = step.pushes.operations();
@@ -106,6 +114,8 @@ final class SyncStrategy extends HoldingStrategy {
           } catch (PsTableLostException gone) {
             step.pushes.forget(table); // or no step could ever succeed again
             throw gone;
+          } catch (PsFullException noHeap) {
+            throw unfinished(noHeap);
           }
         });
     step.staged = true;
@@ -118,20 +128,30 @@ final class SyncStrategy extends HoldingStrategy {
     }
     try {
       apply(name, round);
-    } catch (PsFullException applied) {
-      end(step, gathering);
-      throw applied;
+    } catch (PsFullException | PsTableLostException overAllTheSame) {
+      end(gathering);
+      throw overAllTheSame;
     }
-    end(step, gathering);
+    end(gathering);
   }
 
-  private void end(OpenStep step, Gathering gathering) {
+  private void end(Gathering gathering) {
     open = null;
-    membership.closeTicket(step.ticket);
     membership.setRound(gathering.getRound() + 1);
   }
 
   private void apply(String name, ApplyRound.Builder round) {
-    calls.run(ControlOperation.applyRound(cluster, name, round.setMean(mean).build()));
+    try {
+      calls.run(ControlOperation.applyRound(cluster, name, round.setMean(mean).build()));
+    } catch (PsFullException full) {
+      throw full.keys().length > 0 ? full : unfinished(full);
+    }
+  }
+
+  /**
+   * From a step, "full" means that the round is over. A server that is out of heap has not said so.
+   */
+  private static PsException unfinished(PsFullException noHeap) {
+    return new PsException(noHeap.getMessage() + "; the round has not ended");
   }
 }

@@ -2,6 +2,7 @@ package io.ps4j.client.internal;
 
 import io.ps4j.proto.v1.Meeting;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,8 +22,10 @@ public final class Teamwork {
   /** The barriers that a thread is waiting at. A rank counts once, so a second would be lost. */
   private final Set<String> waitingAt = ConcurrentHashMap.newKeySet();
 
-  /** Async steps and collectives run in the order of their calls, which all workers must share. */
-  private CompletableFuture<?> lastInOrder = CompletableFuture.allOf();
+  /** The tickets of failed waits. Such a barrier may have opened, and the next call then passes. */
+  private final Map<String, Long> unpassed = new ConcurrentHashMap<>();
+
+  private final Turns turns = new Turns();
 
   /** Joins the job, if the client has one to share. */
   public Teamwork(Cluster cluster, ModeSettings mode, boolean shared, Duration lease) {
@@ -49,8 +52,8 @@ public final class Teamwork {
   }
 
   public void flush() {
-    strategy.sendHeldPushes();
-    calls.flush();
+    turns.last().run();
+    flushPushes();
   }
 
   public void step() {
@@ -63,18 +66,20 @@ public final class Teamwork {
     if (name.isBlank() || name.length() > 256) {
       throw new IllegalArgumentException("a barrier needs a name of 1 to 256 characters");
     }
+    Runnable awaitEarlier = turns.last();
     return () -> {
-      long deadline = membership.deadline();
       if (!waitingAt.add(name)) {
         throw new IllegalStateException("this worker is already waiting at barrier " + name);
       }
-      long ticket = membership.openTicket();
       try {
-        flush();
-        membership.meet(
-            "barrier " + name, Meeting.newBuilder().setName(name).setTicket(ticket), deadline);
+        long deadline = membership.deadline();
+        awaitEarlier.run();
+        flushPushes();
+        long ticket = unpassed.computeIfAbsent(name, any -> membership.nextTicket());
+        var meeting = Meeting.newBuilder().setName(name).setTicket(ticket);
+        membership.meet("barrier " + name, meeting.setPurpose("barrier " + name), deadline);
+        unpassed.remove(name);
       } finally {
-        membership.closeTicket(ticket);
         waitingAt.remove(name);
       }
     };
@@ -87,8 +92,7 @@ public final class Teamwork {
     float[] copy = values.clone();
     return () -> {
       if (count > 1) {
-        collective.run(copy, root, copy);
-        System.arraycopy(copy, 0, values, 0, copy.length);
+        System.arraycopy(collective.run(copy, root), 0, values, 0, copy.length);
       }
     };
   }
@@ -98,38 +102,50 @@ public final class Teamwork {
     return CompletableFuture.runAsync(steps, Threads.CALLBACKS);
   }
 
-  public synchronized CompletableFuture<Void> startInOrder(Runnable steps) {
+  public CompletableFuture<Void> startInOrder(Runnable steps) {
     membership.checkOpen();
-    CompletableFuture<Void> next =
-        lastInOrder.handle((any, failure) -> true).thenRunAsync(steps, Threads.CALLBACKS);
-    lastInOrder = next;
-    return next.copy();
+    return turns.start(steps);
   }
 
   /** Runs the steps on this thread, after the async ones that came before. */
   public void runInOrder(Runnable steps) {
-    CompletableFuture<?> earlier;
-    synchronized (this) {
-      earlier = lastInOrder;
-    }
-    earlier.handle((any, failure) -> true).join();
+    turns.last().run();
     steps.run();
   }
 
   /** Paddle's finalize_worker: all pushes land before the others stop waiting for this rank. */
   public void close() {
-    if (closed.getAndSet(true)) {
-      return;
+    if (!closed.getAndSet(true)) {
+      runAll(
+          () -> runInOrder(strategy::finish),
+          calls::awaitOpen,
+          () -> membership.leave().ifPresent(lastStep -> strategy.catchUp(lastStep, true)),
+          cluster::close,
+          turns::reportUnseenFailure);
     }
-    try {
-      runInOrder(strategy::finish);
-    } finally {
+  }
+
+  private void flushPushes() {
+    strategy.sendHeldPushes();
+    calls.flush();
+  }
+
+  /** Runs each whatever the others do, and throws the first failure. */
+  private static void runAll(Runnable... parts) {
+    RuntimeException first = null;
+    for (Runnable part : parts) {
       try {
-        calls.awaitOpen();
-        membership.leave().ifPresent(lastStep -> strategy.catchUp(lastStep, true));
-      } finally {
-        cluster.close();
+        part.run();
+      } catch (RuntimeException failure) {
+        if (first == null) {
+          first = failure;
+        } else if (!first.equals(failure)) {
+          first.addSuppressed(failure);
+        }
       }
+    }
+    if (first != null) {
+      throw first;
     }
   }
 }

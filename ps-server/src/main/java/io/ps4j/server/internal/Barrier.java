@@ -1,41 +1,57 @@
 package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.Gathering;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** One barrier of a job, which opens again and again. Its group's lock guards it. */
 final class Barrier {
-  private final SortedMap<Integer, Member.Wait> waiting = new TreeMap<>();
-  private String purpose = "";
+  private final Roster roster;
+  private final NavigableMap<Integer, Wait> waiting = new TreeMap<>();
 
   /** How often it has opened. */
   long round;
 
   Gathering last = Gathering.getDefaultInstance();
 
-  void arrive(Member.Wait wait, String given) {
-    if (!waiting.isEmpty() && !purpose.equals(given)) {
-      throw Refusal.invalid(
-          "worker %d has called %s, but worker %d has called %s"
-              .formatted(wait.attendee.getRank(), given, waiting.firstKey(), purpose));
-    }
-    Member.Wait earlier = waiting.put(wait.attendee.getRank(), wait);
-    if (earlier != null) {
-      earlier.withdrawn = true; // given up by a client that could not say so
-    }
-    purpose = given;
+  Barrier(Roster roster) {
+    this.roster = roster;
   }
 
-  void withdraw(int rank) {
-    Member.Wait wait = waiting.remove(rank);
-    if (wait != null) {
-      wait.withdrawn = true;
+  /** If the purposes differ, nobody can tell who is wrong, so all are refused. */
+  void arrive(Wait wait) {
+    Wait first = waiting.isEmpty() ? wait : waiting.firstEntry().getValue();
+    if (!first.purpose.equals(wait.purpose)) {
+      Refusal mismatch =
+          Refusal.invalid(
+              "worker %d has called %s, but worker %d has called %s; all must make the same calls in the same order"
+                  .formatted(
+                      wait.attendee.getRank(),
+                      wait.purpose,
+                      first.attendee.getRank(),
+                      first.purpose));
+      boolean onlyTheDead = waiting.keySet().stream().noneMatch(roster::isPresent);
+      waiting.values().forEach(other -> other.mismatch = mismatch);
+      waiting.clear();
+      if (!onlyTheDead) {
+        wait.mismatch = mismatch;
+        return;
+      }
     }
+    waiting.put(wait.attendee.getRank(), wait);
   }
 
-  boolean has(int rank) {
-    return waiting.containsKey(rank);
+  boolean holds(Wait wait) {
+    return wait.equals(waiting.get(wait.attendee.getRank()));
+  }
+
+  void remove(Wait wait) {
+    waiting.remove(wait.attendee.getRank(), wait);
+  }
+
+  /** The wait of a process that may be dead lets nobody through. */
+  boolean counts(int rank) {
+    return waiting.containsKey(rank) && roster.isPresent(rank);
   }
 
   boolean isEmpty() {
@@ -43,8 +59,10 @@ final class Barrier {
   }
 
   /** Only those who have not left ever wait here, so counting them is enough. */
-  void openIfComplete(int quorum) {
-    if (!waiting.isEmpty() && waiting.size() >= quorum) {
+  void openIfComplete() {
+    if (!waiting.isEmpty()
+        && waiting.size() >= roster.quorum()
+        && waiting.keySet().stream().allMatch(roster::isPresent)) {
       var gathering = Gathering.newBuilder().setRound(round++);
       waiting.values().forEach(wait -> gathering.addAttendees(wait.attendee));
       last = gathering.build();

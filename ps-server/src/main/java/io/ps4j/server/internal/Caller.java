@@ -24,9 +24,9 @@ final class Caller {
     session().check(identity);
   }
 
-  /** Refuses if what the client sent from this sequence on may have been lost with a session. */
-  void checkKnownSince(long sequence) {
-    session().checkKnownSince(sequence);
+  /** False if what the client sent from this sequence on may have been lost with a session. */
+  boolean isKnownSince(long sequence) {
+    return session().knowsSince(sequence);
   }
 
   long incarnation() {

@@ -3,7 +3,10 @@ package io.ps4j.server.internal;
 import io.ps4j.proto.v1.Advance;
 import io.ps4j.proto.v1.Attendee;
 import io.ps4j.proto.v1.ErrorKind;
+import io.ps4j.proto.v1.Gathering;
 import io.ps4j.proto.v1.Meeting;
+import io.ps4j.proto.v1.Memo;
+import io.ps4j.proto.v1.Resume;
 import io.ps4j.proto.v1.Worker;
 import io.ps4j.proto.v1.WorkerReply;
 import io.ps4j.proto.v1.WorkerRequest;
@@ -11,111 +14,126 @@ import io.ps4j.server.internal.Member.State;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The workers of one job: who has which rank, who is alive, and who waits for whom. */
+/** One job's barriers, and the answers to its workers' requests. */
 final class Group {
   /*
-   * A rank is waited for unless it has left. One that has died is waited for too, since it may be
-   * replaced, but the others are told at once. Nothing here has a timer: workers keep asking, and
-   * each answer is worked out afresh. The lock of Groups guards it.
+   * Nothing here has a timer: workers keep asking, and each answer is worked out afresh. The lock
+   * of Groups guards it.
    */
 
   /** Beyond this many names, those at which nobody waits start again from round 0. */
   private static final int MAX_BARRIERS = 4096;
 
-  private final List<Member> members;
-  private final Barrier steps = new Barrier();
-  private final Barrier collectives = new Barrier();
-  private final Map<String, Barrier> named = new HashMap<>();
+  final Roster roster;
   private final String mode;
-  private long lastRequestNanos;
+  private final Barrier steps;
+  private final Barrier collectives;
+  private final Map<String, Barrier> named = new HashMap<>();
+
+  /** The gatherings from before this server restarted, as far as workers have told of them. */
+  private final Map<Attendee, Gathering> recalled = new HashMap<>();
 
   Group(Worker first, long nowNanos) {
-    members = IntStream.range(0, first.getCount()).mapToObj(Member::new).toList();
+    roster = new Roster(first.getCount(), nowNanos);
     mode = first.getMode();
-    lastRequestNanos = nowNanos;
-    steps.round = first.getRound();
+    steps = new Barrier(roster);
+    collectives = new Barrier(roster);
   }
 
   boolean fits(Worker worker) {
-    return worker.getCount() == members.size() && worker.getMode().equals(mode);
+    return worker.getCount() == roster.size() && worker.getMode().equals(mode);
   }
 
-  boolean anyAlive(long nowNanos) {
-    return members.stream().anyMatch(member -> member.isAlive(nowNanos));
-  }
-
-  long idleNanos(long nowNanos) {
-    return nowNanos - lastRequestNanos;
+  boolean hasHeardOf(int rank) {
+    return roster.get(rank).wasEverTaken();
   }
 
   Refusal misfit(Worker worker) {
     return Refusal.invalid(
-        "job %s is running with %d workers (%s), but this one is of %d (%s); give another job another name"
-            .formatted(worker.getJob(), members.size(), mode, worker.getCount(), worker.getMode()));
+        ("job %s is running with %d workers (%s), but this is one of %d (%s); give all the same count"
+                + " and mode, or give this job another name")
+            .formatted(worker.getJob(), roster.size(), mode, worker.getCount(), worker.getMode()));
   }
 
   /** Takes in what the request says. {@link #answer} gives the reply, now or later. */
   void accept(WorkerRequest request, long nowNanos) {
     Worker worker = request.getWorker();
-    Member member = members.get(worker.getRank());
+    Member member = roster.get(worker.getRank());
     if (request.getJoin() && !member.is(worker)) {
-      join(member, worker, nowNanos);
-    } else if (member.state == State.NOT_JOINED && member.worker.getIncarnation() == 0) {
-      member.takeOver(worker, nowNanos); // this server has restarted under a running job
-      member.round = worker.getRound();
-    } else {
-      checkCurrent(member, request);
-      excuseOwnPause(member, nowNanos);
+      roster.join(member, worker, nowNanos);
+      return;
     }
-    lastRequestNanos = nowNanos;
-    member.heardNanos = nowNanos;
-    if (!worker.getAddress().isEmpty()) {
-      member.worker = worker;
+    if (request.hasResume() && !member.wasEverTaken()) {
+      resume(member, worker, request.getResume(), nowNanos);
+      return;
     }
+    checkCurrent(member, request);
+    if (member.state != State.JOINED) {
+      return; // a repeated leave
+    }
+    boolean wasPresent = roster.isPresent(member.rank);
+    roster.hear(member, worker, nowNanos);
     switch (request.getActionCase()) {
-      case LEAVE -> leave(member);
-      case MEETING -> meet(member, request.getMeeting());
-      case ADVANCE -> member.round = Math.max(member.round, request.getAdvance().getRound());
-      case FIND -> request.getFind().getRanksList().forEach(this::checkRank);
-      case JOIN, ACTION_NOT_SET -> {}
+      case LEAVE -> {
+        roster.leave(member);
+        openBarriers();
+      }
+      case MEETING -> roster.goesOn(member, meet(member, request.getMeeting()));
+      case ADVANCE -> {
+        member.round = Math.max(member.round, request.getAdvance().getRound());
+        roster.goesOn(member, true);
+      }
+      case FIND -> request.getFind().getRanksList().forEach(roster::get);
+      case JOIN, RESUME, ROLL_CALL, ACTION_NOT_SET -> roster.goesOn(member, false);
+    }
+    if (!wasPresent) {
+      openBarriers();
     }
   }
 
-  /** Whether waiting longer is of no use to the request. */
+  /** Whether waiting longer is of no use to the request. One who is doubted has to ask again. */
   boolean isSettled(WorkerRequest request) {
-    Member member = members.get(request.getWorker().getRank());
-    if (!member.is(request.getWorker()) || member.state == State.LEFT) {
+    Member member = roster.get(request.getWorker().getRank());
+    if (!member.is(request.getWorker()) || member.state != State.JOINED || member.doubted) {
       return true;
     }
     if (request.hasMeeting()) {
-      Member.Wait wait = member.waits.get(request.getMeeting().getTicket());
-      return wait == null || wait.withdrawn || wait.gathering != null;
+      Wait wait = waitOf(member, request.getMeeting());
+      return wait == null || !wait.isOpen();
     }
     return awaited(request).findAny().isEmpty();
   }
 
-  WorkerReply answer(WorkerRequest request, long nowNanos) {
-    Member member = members.get(request.getWorker().getRank());
+  WorkerReply answer(WorkerRequest request) {
+    Member member = roster.get(request.getWorker().getRank());
     checkCurrent(member, request);
     var reply = WorkerReply.newBuilder();
-    Member.Wait wait =
-        request.hasMeeting() ? member.waits.get(request.getMeeting().getTicket()) : null;
-    if (wait != null && wait.gathering != null) {
-      return reply.setDone(true).setGathering(wait.gathering).build();
+    reply.setMemo(Memo.newBuilder().setSteps(steps.round).addAllLeft(roster.left()));
+    if (request.hasMeeting()) {
+      Wait wait = waitOf(member, request.getMeeting());
+      if (wait != null && wait.mismatch != null) {
+        throw wait.mismatch;
+      }
+      if (wait != null && wait.gathering != null) {
+        return reply.setDone(true).setGathering(wait.gathering).build();
+      }
+      reply.setRound(barrierOf(request.getMeeting()).round);
     }
     awaited(request)
-        .filter(other -> other.rank != member.rank)
-        .forEach(other -> reply.addMissing(other.absenceFor(member, nowNanos)));
+        .forEach(other -> reply.addMissing(other.absenceFor(member, roster.nowNanos())));
     if (request.getJoin() || request.getLeave()) {
       reply.setGathering(steps.last).setRound(Math.max(steps.round, member.round));
       member.replaced.ifPresent(reply::setReplaced);
     }
+    for (int rank = 0; request.getRollCall() && rank < roster.size(); rank++) {
+      reply.addHolders(roster.get(rank).holder(roster.nowNanos()));
+    }
     for (int rank : request.getFind().getRanksList()) {
-      if (members.get(rank).state == State.JOINED) {
-        reply.putAddresses(rank, members.get(rank).worker.getAddress());
+      if (roster.get(rank).state == State.JOINED) {
+        reply.putAddresses(rank, roster.get(rank).address());
       }
     }
     return reply.setDone(!request.hasMeeting() && reply.getMissingCount() == 0).build();
@@ -128,77 +146,75 @@ final class Group {
         switch (request.getActionCase()) {
           case MEETING -> {
             Barrier barrier = barrierOf(request.getMeeting());
-            yield members.stream().filter(other -> !barrier.has(other.rank));
+            yield roster.expected().filter(other -> !barrier.counts(other.rank));
           }
-          case ADVANCE -> members.stream().filter(other -> other.round < slowest);
+          case ADVANCE -> roster.expected().filter(other -> other.round < slowest);
           case FIND ->
               request.getFind().getRanksList().stream()
-                  .map(members::get)
-                  .filter(
-                      other -> other.state != State.JOINED || other.worker.getAddress().isEmpty());
+                  .map(roster::get)
+                  .filter(other -> other.state != State.LEFT && other.address().isEmpty());
           default -> Stream.empty();
         };
-    return wanted.filter(other -> other.state != State.LEFT);
+    return wanted.filter(other -> other.rank != request.getWorker().getRank());
   }
 
-  private void join(Member member, Worker worker, long nowNanos) {
-    if (member.state != State.NOT_JOINED && !anyAlive(nowNanos)) {
-      // The job is being run again, so those who left the last run are expected too.
-      long round = members.stream().mapToLong(other -> other.round).max().orElseThrow();
-      for (Member other : members) {
-        barriers().forEach(barrier -> barrier.withdraw(other.rank));
-        other.state = other.state == State.LEFT ? State.NOT_JOINED : other.state;
-        other.round = round;
+  private void resume(Member member, Worker worker, Resume resume, long nowNanos) {
+    List<Attendee> attendees = resume.getLast().getAttendeesList();
+    List<Member> met = attendees.stream().map(one -> roster.get(one.getRank())).toList();
+    roster.resume(member, worker, resume.getMemo().getLeftList(), nowNanos);
+    steps.round = Math.max(steps.round, resume.getMemo().getSteps());
+    attendees.forEach(attendee -> recalled.put(attendee, resume.getLast()));
+    met.stream().flatMap(Member::waits).forEach(this::recall);
+    openBarriers();
+  }
+
+  /** Returns whether the member had yet to pass. */
+  private boolean meet(Member member, Meeting meeting) {
+    Wait wait = member.lastWaitAt(meeting);
+    if (wait == null || isSuperseded(wait, meeting)) {
+      Attendee attendee =
+          Attendee.newBuilder()
+              .setRank(member.rank)
+              .setIncarnation(member.incarnation())
+              .setTicket(meeting.getTicket())
+              .build();
+      wait = new Wait(barrierOf(meeting), attendee, meeting.getAttempt(), meeting.getPurpose());
+      member.keep(meeting, wait);
+      recall(wait);
+      if (wait.gathering == null && !meeting.getWithdraw()) {
+        wait.barrier.arrive(wait);
       }
     }
-    barriers().forEach(barrier -> barrier.withdraw(member.rank));
-    member.takeOver(worker, nowNanos);
+    boolean open = wait.isOpen();
+    if (meeting.getWithdraw()
+        && wait.attendee.getTicket() == meeting.getTicket()
+        && wait.attempt == meeting.getAttempt()) {
+      wait.withdraw();
+    }
+    wait.barrier.openIfComplete();
+    return open;
   }
 
-  private void leave(Member member) {
-    member.state = State.LEFT;
-    int quorum = quorum();
-    barriers()
-        .forEach(
-            barrier -> {
-              barrier.withdraw(member.rank);
-              barrier.openIfComplete(quorum);
-            });
+  /** Anything else is a repeat, or a late copy of an older request. */
+  private static boolean isSuperseded(Wait wait, Meeting meeting) {
+    long ticket = wait.attendee.getTicket();
+    return ticket < meeting.getTicket()
+        || (ticket == meeting.getTicket()
+            && wait.gathering == null
+            && wait.attempt < meeting.getAttempt());
   }
 
-  private void meet(Member member, Meeting meeting) {
-    member.watermark = Math.max(member.watermark, meeting.getWatermark());
-    member.waits.headMap(member.watermark).clear();
-    if (meeting.getTicket() < member.watermark) {
-      return; // a late copy of a request that has been answered
-    }
-    Barrier barrier = barrierOf(meeting);
-    Member.Wait wait = member.waits.get(meeting.getTicket());
-    if (wait == null) {
-      wait =
-          new Member.Wait(
-              Attendee.newBuilder()
-                  .setRank(member.rank)
-                  .setIncarnation(member.worker.getIncarnation())
-                  .setTicket(meeting.getTicket())
-                  .build());
-      barrier.arrive(wait, meeting.getPurpose());
-      member.waits.put(meeting.getTicket(), wait);
-      barrier.openIfComplete(quorum());
-    }
-    if (meeting.getWithdraw() && wait.gathering == null && !wait.withdrawn) {
-      barrier.withdraw(member.rank);
+  private void recall(Wait wait) {
+    Gathering gathering = recalled.get(wait.attendee);
+    if (gathering != null) {
+      wait.withdraw();
+      wait.gathering = gathering;
     }
   }
 
-  /** If nobody at all was heard for a while, it was this server that stood still. */
-  private void excuseOwnPause(Member asker, long nowNanos) {
-    long pause = nowNanos - lastRequestNanos;
-    if (pause > asker.leaseNanos() / 2) {
-      members.stream()
-          .filter(other -> other.isAlive(lastRequestNanos))
-          .forEach(other -> other.heardNanos += pause);
-    }
+  private static @Nullable Wait waitOf(Member member, Meeting meeting) {
+    Wait wait = member.lastWaitAt(meeting);
+    return wait != null && wait.attendee.getTicket() == meeting.getTicket() ? wait : null;
   }
 
   private static void checkCurrent(Member member, WorkerRequest request) {
@@ -208,24 +224,15 @@ final class Group {
           ErrorKind.REPLACED,
           "another process has become worker %d of job %s".formatted(member.rank, worker.getJob()));
     }
-    if (member.state == State.LEFT && !request.getLeave()) {
+    if (member.state != State.JOINED && !request.getLeave()) {
       throw Refusal.invalid("worker %d has left job %s".formatted(member.rank, worker.getJob()));
     }
   }
 
-  private void checkRank(int rank) {
-    if (rank < 0 || rank >= members.size()) {
-      throw Refusal.invalid(
-          "the workers have ranks 0 to %d, got %d".formatted(members.size() - 1, rank));
-    }
-  }
-
-  private int quorum() {
-    return (int) members.stream().filter(member -> member.state != State.LEFT).count();
-  }
-
-  private Stream<Barrier> barriers() {
-    return Stream.concat(Stream.of(steps, collectives), named.values().stream());
+  private void openBarriers() {
+    steps.openIfComplete();
+    collectives.openIfComplete();
+    named.values().forEach(Barrier::openIfComplete);
   }
 
   private Barrier barrierOf(Meeting meeting) {
@@ -235,7 +242,7 @@ final class Group {
     return switch (meeting.getKind()) {
       case STEP -> steps;
       case COLLECTIVE -> collectives;
-      default -> named.computeIfAbsent(meeting.getName(), any -> new Barrier());
+      default -> named.computeIfAbsent(meeting.getName(), any -> new Barrier(roster));
     };
   }
 }

@@ -21,6 +21,11 @@ final class Groups {
   /** A job that comes back within this time goes on at its round. */
   private static final Duration MEMORY = Duration.ofDays(1);
 
+  /** Beyond this many jobs, those that all workers have left are forgotten sooner. */
+  private static final int MAX_JOBS = 1024;
+
+  private static final WorkerReply UNKNOWN = WorkerReply.newBuilder().setUnknown(true).build();
+
   private record Poll(WorkerRequest request, CompletableFuture<Boolean> over) {}
 
   private record Entry(Group group, List<Poll> polls) {}
@@ -32,33 +37,42 @@ final class Groups {
     this.nanoClock = nanoClock;
   }
 
-  /** Holds no thread while it waits. The future fails with a {@link Refusal}. */
-  CompletableFuture<WorkerReply> ask(WorkerRequest request) {
-    var poll = new Poll(request, new CompletableFuture<>());
-    List<Poll> due = new ArrayList<>();
-    Group group;
-    synchronized (this) {
-      Entry entry = entryFor(request);
-      group = entry.group;
-      group.accept(request, nanoClock.getAsLong());
-      entry.polls.add(poll);
-      entry.polls.removeIf(
-          one -> one.over.isDone() || (entry.group.isSettled(one.request) && due.add(one)));
+  /** Holds no thread while it waits. It throws a {@link Refusal}, or the future fails with one. */
+  synchronized CompletableFuture<WorkerReply> ask(WorkerRequest request) {
+    Worker worker = request.getWorker();
+    checkRank(worker);
+    long now = nanoClock.getAsLong();
+    if (!request.getJoin() && !request.hasResume() && !knows(worker)) {
+      return CompletableFuture.completedFuture(UNKNOWN);
     }
-    due.forEach(one -> one.over.complete(true)); // outside the lock: an answer takes its stream's
+    Entry entry = entryFor(request, now);
+    Group group = entry.group;
+    group.accept(request, now);
+    wakeSettled(entry);
     long waitMillis =
         Math.min(Integer.toUnsignedLong(request.getWaitMillis()), LONGEST_POLL_MILLIS);
+    if (waitMillis == 0 || group.isSettled(request)) {
+      return CompletableFuture.completedFuture(group.answer(request));
+    }
+    var poll = new Poll(request, new CompletableFuture<>());
+    entry.polls.add(poll);
     return poll.over
         .completeOnTimeout(false, waitMillis, TimeUnit.MILLISECONDS)
         .thenApply(any -> answer(group, request));
   }
 
   private synchronized WorkerReply answer(Group group, WorkerRequest request) {
-    return group.answer(request, nanoClock.getAsLong());
+    return group.answer(request);
   }
 
-  private Entry entryFor(WorkerRequest request) {
-    Worker worker = request.getWorker();
+  private static void wakeSettled(Entry entry) {
+    List<CompletableFuture<Boolean>> due = new ArrayList<>();
+    entry.polls.removeIf(
+        poll -> poll.over.isDone() || (entry.group.isSettled(poll.request) && due.add(poll.over)));
+    Waiters.wake(due);
+  }
+
+  private static void checkRank(Worker worker) {
     if (worker.getRank() < 0
         || worker.getRank() >= worker.getCount()
         || worker.getCount() > MAX_WORKERS) {
@@ -66,18 +80,35 @@ final class Groups {
           "a worker needs a rank below a count of at most %d, got %d of %d"
               .formatted(MAX_WORKERS, worker.getRank(), worker.getCount()));
     }
-    long now = nanoClock.getAsLong();
+  }
+
+  private boolean knows(Worker worker) {
+    Entry entry = byJob.get(worker.getJob());
+    return entry != null && (!entry.group.fits(worker) || entry.group.hasHeardOf(worker.getRank()));
+  }
+
+  private Entry entryFor(WorkerRequest request, long now) {
+    Worker worker = request.getWorker();
     Entry entry = byJob.get(worker.getJob());
     if (entry != null && entry.group.fits(worker)) {
       return entry;
     }
     if (entry != null && !request.getJoin()) {
-      throw new Refusal(ErrorKind.REPLACED, "job " + worker.getJob() + " has been started anew");
+      throw new Refusal(
+          ErrorKind.REPLACED,
+          "job %s has been started anew, with another mode or number of workers"
+              .formatted(worker.getJob()));
     }
-    if (entry != null && entry.group.anyAlive(now)) {
+    if (entry != null && entry.group.roster.anyAlive(now)) {
       throw entry.group.misfit(worker);
     }
-    byJob.values().removeIf(old -> old.group.idleNanos(now) > MEMORY.toNanos());
+    boolean crowded = byJob.size() >= MAX_JOBS;
+    byJob
+        .values()
+        .removeIf(
+            old ->
+                old.group.roster.idleNanos(now) > MEMORY.toNanos()
+                    || (crowded && old.group.roster.quorum() == 0));
     entry = new Entry(new Group(worker, now), new ArrayList<>());
     byJob.put(worker.getJob(), entry);
     return entry;

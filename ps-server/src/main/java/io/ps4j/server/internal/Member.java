@@ -1,15 +1,14 @@
 package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.Absence;
-import io.ps4j.proto.v1.Attendee;
-import io.ps4j.proto.v1.Gathering;
+import io.ps4j.proto.v1.Holder;
+import io.ps4j.proto.v1.Meeting;
 import io.ps4j.proto.v1.Worker;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.OptionalLong;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One rank of a job, and the process that has it. Its group's lock guards it. */
@@ -20,22 +19,37 @@ final class Member {
     LEFT
   }
 
-  /** One wait at a barrier. It is over once it has a gathering or has been withdrawn. */
-  static final class Wait {
-    final Attendee attendee;
-    @Nullable Gathering gathering;
-    boolean withdrawn;
+  /** Which run of the job the process belongs to. {@link Roster} explains. */
+  enum Standing {
+    OF_THIS_RUN,
+    OF_AN_EARLIER_RUN,
+    /** It has taken the rank from a process that had not left. */
+    REPLACEMENT,
+    /** It has taken a rank that had left. */
+    RETURNER
+  }
 
-    Wait(Attendee attendee) {
-      this.attendee = attendee;
+  /** A request can be repeated for as long as its wait is among this many. */
+  private static final int MAX_KEPT_WAITS = 1024;
+
+  private record Place(Meeting.Kind kind, String name) {
+    Place(Meeting meeting) {
+      this(meeting.getKind(), meeting.getName());
     }
   }
 
   final int rank;
   State state = State.NOT_JOINED;
-  Worker worker = Worker.getDefaultInstance();
-  long joinedNanos;
+  Standing standing = Standing.OF_THIS_RUN;
+
+  /** Null until a process has had the rank. */
+  private @Nullable Worker worker;
+
+  private long joinedNanos;
   long heardNanos;
+
+  /** Not heard since another rank joined, so it may be a dead process of an earlier run. */
+  boolean doubted;
 
   /** The steps that the rank has ended, which a replacement inherits. */
   long round;
@@ -43,20 +57,23 @@ final class Member {
   /** What the process replaced, kept so that a repeated join gets the same answer. */
   OptionalLong replaced = OptionalLong.empty();
 
-  /** By ticket, from the watermark on. */
-  final NavigableMap<Long, Wait> waits = new TreeMap<>();
-
-  long watermark;
-
-  /** For each rank whose death it has been told of, when that one was last heard. */
-  final Map<Integer, Long> mourned = new HashMap<>();
+  /** Its last wait at each barrier, the oldest first. */
+  private final Map<Place, Wait> waits = new LinkedHashMap<>();
 
   Member(int rank) {
     this.rank = rank;
   }
 
+  boolean wasEverTaken() {
+    return worker != null;
+  }
+
+  long incarnation() {
+    return worker == null ? 0 : worker.getIncarnation();
+  }
+
   boolean is(Worker other) {
-    return state != State.NOT_JOINED && worker.getIncarnation() == other.getIncarnation();
+    return worker != null && worker.getIncarnation() == other.getIncarnation();
   }
 
   boolean isAlive(long nowNanos) {
@@ -64,37 +81,92 @@ final class Member {
   }
 
   long leaseNanos() {
-    return TimeUnit.MILLISECONDS.toNanos(Integer.toUnsignedLong(worker.getLeaseMillis()));
+    return worker == null
+        ? 0
+        : TimeUnit.MILLISECONDS.toNanos(Integer.toUnsignedLong(worker.getLeaseMillis()));
+  }
+
+  /** Empty unless it takes messages. */
+  String address() {
+    return worker == null || state != State.JOINED ? "" : worker.getAddress();
   }
 
   void takeOver(Worker next, long nowNanos) {
     replaced =
-        state == State.JOINED ? OptionalLong.of(worker.getIncarnation()) : OptionalLong.empty();
+        worker != null && state == State.JOINED
+            ? OptionalLong.of(worker.getIncarnation())
+            : OptionalLong.empty();
+    dropWaits();
     state = State.JOINED;
     worker = next;
     joinedNanos = nowNanos;
+    hear(next, nowNanos);
+  }
+
+  void hear(Worker same, long nowNanos) {
+    heardNanos = nowNanos;
+    doubted = false;
+    if (!same.getAddress().isEmpty()) {
+      worker = same;
+    }
+  }
+
+  @Nullable Wait lastWaitAt(Meeting meeting) {
+    return waits.get(new Place(meeting));
+  }
+
+  /** Ends the earlier wait at that barrier, which its client could not withdraw. */
+  void keep(Meeting meeting, Wait wait) {
+    Wait earlier = waits.remove(new Place(meeting));
+    if (earlier != null) {
+      earlier.withdraw();
+    }
+    if (waits.size() >= MAX_KEPT_WAITS) {
+      waits().filter(old -> !old.isOpen()).findFirst().ifPresent(waits.values()::remove);
+    }
+    waits.put(new Place(meeting), wait);
+  }
+
+  Stream<Wait> waits() {
+    return waits.values().stream();
+  }
+
+  void dropWaits() {
+    waits().forEach(Wait::withdraw);
     waits.clear();
-    watermark = 0;
-    mourned.clear();
+  }
+
+  Holder holder(long nowNanos) {
+    Absence.State joined = isAlive(nowNanos) ? Absence.State.ALIVE : Absence.State.DEAD;
+    return Holder.newBuilder()
+        .setRank(rank)
+        .setState(state == State.JOINED ? joined : Absence.State.NOT_JOINED)
+        .setLeft(state == State.LEFT)
+        .setIncarnation(incarnation())
+        .setAddress(worker == null ? "" : worker.getAddress())
+        .setReplacement(replaced.isPresent())
+        .build();
   }
 
   /** How the asker sees this member, for whom it waits. */
   Absence absenceFor(Member asker, long nowNanos) {
     var absence = Absence.newBuilder().setRank(rank);
     if (state == State.NOT_JOINED) {
-      return absence.setState(Absence.State.NOT_JOINED).build();
+      return absence
+          .setState(wasEverTaken() ? Absence.State.NOT_BACK : Absence.State.NOT_JOINED)
+          .build();
     }
     if (isAlive(nowNanos)) {
+      waits().filter(Wait::isOpen).findFirst().ifPresent(at -> absence.setWaitingAt(at.purpose));
       return absence.setState(Absence.State.ALIVE).build();
     }
     // One that died before the asker came belongs to an earlier run, and is about to be replaced.
-    boolean news =
-        heardNanos - asker.joinedNanos > 0
-            && !Long.valueOf(heardNanos).equals(asker.mourned.put(rank, heardNanos));
+    if (heardNanos - asker.joinedNanos > 0) {
+      absence.setDeath(heardNanos);
+    }
     return absence
         .setState(Absence.State.DEAD)
         .setSilentMillis(TimeUnit.NANOSECONDS.toMillis(nowNanos - heardNanos))
-        .setNews(news)
         .build();
   }
 }

@@ -5,6 +5,7 @@ import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,15 +19,17 @@ import java.util.stream.IntStream;
 final class PaddleBarrier {
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(60);
 
-  /** Each round has its own future, so a trainer that comes back quickly strands nobody. */
-  private final Map<Integer, CompletableFuture<Boolean>> waiting = new HashMap<>();
+  /** The open requests by trainer. Each has its own future, so a quick return strands nobody. */
+  private final Map<Integer, List<CompletableFuture<Boolean>>> waiting = new HashMap<>();
 
   private final Set<Integer> exited = new HashSet<>();
+  private final int configuredTrainers;
   private int trainers;
   private long round;
 
   /** With 0 trainers, a request must say how many there are. */
   PaddleBarrier(int trainers) {
+    this.configuredTrainers = trainers;
     this.trainers = trainers;
   }
 
@@ -38,28 +41,23 @@ final class PaddleBarrier {
     }
     int timeoutMillis = number(request, 2, "the timeout", (int) DEFAULT_TIMEOUT.toMillis());
     int trainer = request.getClientId();
-    long enteredRound;
-    CompletableFuture<Boolean> passed;
-    List<CompletableFuture<Boolean>> released;
+    var passed = new CompletableFuture<Boolean>();
     synchronized (this) {
-      checkTrainer(trainer, number(request, 1, "the number of trainers", trainers));
+      int usual = configuredTrainers > 0 ? configuredTrainers : trainers;
+      checkTrainer(trainer, number(request, 1, "the number of trainers", usual));
       if (type == 2) {
         exited.add(trainer);
-        passed = CompletableFuture.completedFuture(true);
+        passed.complete(true);
       } else {
         exited.remove(trainer);
-        passed = waiting.computeIfAbsent(trainer, any -> new CompletableFuture<>());
+        waiting.computeIfAbsent(trainer, any -> new ArrayList<>()).add(passed);
       }
-      enteredRound = round;
-      released = openIfComplete();
+      Waiters.wake(openIfComplete());
     }
-    released.forEach(waiter -> waiter.complete(true));
     return passed
-        .copy()
         .completeOnTimeout(false, timeoutMillis, TimeUnit.MILLISECONDS)
         .thenApply(
-            opened ->
-                opened ? Replies.done(request) : giveUp(request, enteredRound, timeoutMillis));
+            opened -> opened ? Replies.done(request) : giveUp(request, passed, timeoutMillis));
   }
 
   private void checkTrainer(int trainer, int count) {
@@ -88,19 +86,24 @@ final class PaddleBarrier {
     if (exited.size() == trainers) {
       exited.clear(); // the next job starts afresh
     }
-    List<CompletableFuture<Boolean>> released = List.copyOf(waiting.values());
+    List<CompletableFuture<Boolean>> released =
+        waiting.values().stream().flatMap(List::stream).toList();
     waiting.clear();
     round++;
     return released;
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // it looks for this very future
   private synchronized Frame<PsResponseMessage> giveUp(
-      PsRequestMessage request, long enteredRound, int timeoutMillis) {
+      PsRequestMessage request, CompletableFuture<Boolean> passed, int timeoutMillis) {
     List<Integer> missing = missing();
-    if (round > enteredRound) {
+    var requests = waiting.get(request.getClientId());
+    if (requests == null || !requests.remove(passed)) {
       return Replies.done(request); // it opened just as the time ran out
     }
-    waiting.remove(request.getClientId());
+    if (requests.isEmpty()) {
+      waiting.remove(request.getClientId());
+    }
     return Replies.error(
         request,
         new Refusal(

@@ -3,6 +3,7 @@ package io.ps4j.server.internal;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.v1.ApplyRound;
 import io.ps4j.proto.v1.Attendee;
+import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import io.ps4j.table.internal.DenseStore;
@@ -12,7 +13,6 @@ import io.ps4j.table.internal.RowBatch;
 import io.ps4j.table.internal.RowSums;
 import io.ps4j.table.internal.SparseStore;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -39,9 +39,7 @@ final class Rounds {
   }
 
   Frame<PsResponseMessage> apply(PsRequestMessage request, ApplyRound round, Caller caller) {
-    if (round.hasStagedFrom()) {
-      caller.checkKnownSince(round.getStagedFrom());
-    }
+    boolean lost = round.hasStagedFrom() && !caller.isKnownSince(round.getStagedFrom());
     List<Attendee> attendees = round.getGathering().getAttendeesList();
     List<long[]> leftOut = new ArrayList<>();
     for (Shard shard : shards.owned) {
@@ -55,52 +53,74 @@ final class Rounds {
             }
           });
     }
+    if (lost) {
+      throw new Refusal(
+          ErrorKind.TABLE_GONE,
+          "it has restarted during the round and lost its part; the other servers have applied"
+              + " theirs, so the round is over");
+    }
     return Replies.afterWrite(request, leftOut, budget);
   }
 
+  /** Gradients leave their stages only once applied, so a request that fails can be repeated. */
   private static void apply(Shard shard, List<Stage> stages, int divisor) {
-    List<HostedTable.Sparse> sparse = tablesIn(stages, stage -> stage.sparse.keySet());
-    List<HostedTable.Dense> dense = tablesIn(stages, stage -> stage.dense.keySet());
-    for (HostedTable.Sparse table : sparse) {
-      SparseStore store = table.toChange(shard);
-      RowSums sums = new RowSums(table.sparseSpec);
-      for (Stage stage : stages) {
-        for (Stage.Rows rows :
-            Objects.requireNonNullElse(stage.sparse.remove(table), List.<Stage.Rows>of())) {
-          sums.add(rows.keys(), rows.gradients(), rows.keys().length);
-        }
-      }
-      sums.divideBy(divisor);
-      long[] leftOut = store.push(batchOf(sums, table.pushDim), 0, sums.count());
-      if (leftOut.length > 0) {
-        long[] all =
-            LongStream.concat(LongStream.of(stages.get(0).leftOut), LongStream.of(leftOut))
-                .toArray();
-        stages.forEach(stage -> stage.leftOut = all);
+    for (HostedTable.Sparse table : tablesIn(stages, stage -> stage.sparse.keySet())) {
+      unlessGone(() -> applySparse(table, table.toChange(shard), stages, divisor));
+      stages.forEach(stage -> stage.sparse.remove(table));
+    }
+    for (HostedTable.Dense table : tablesIn(stages, stage -> stage.dense.keySet())) {
+      List<Map<Long, float[]>> byRank =
+          stages.stream().map(stage -> stage.dense.get(table)).filter(Objects::nonNull).toList();
+      unlessGone(() -> applyDense(table.toChange(shard), byRank, divisor));
+      stages.forEach(stage -> stage.dense.remove(table));
+    }
+  }
+
+  private static void applySparse(
+      HostedTable.Sparse table, SparseStore store, List<Stage> stages, int divisor) {
+    RowSums sums = new RowSums(table.sparseSpec);
+    for (Stage stage : stages) {
+      for (Stage.Rows rows : stage.sparse.getOrDefault(table, List.of())) {
+        sums.add(rows.keys(), rows.gradients(), rows.keys().length);
       }
     }
-    for (HostedTable.Dense table : dense) {
-      DenseStore store = table.toChange(shard);
-      Map<Long, float[]> sums = new HashMap<>();
-      for (Stage stage : stages) {
-        Objects.requireNonNullElse(stage.dense.remove(table), Map.<Long, float[]>of())
-            .forEach((offset, block) -> Stage.addBlock(sums, offset, block));
+    sums.divideBy(divisor);
+    long[] leftOut = store.push(batchOf(sums, table.pushDim), 0, sums.count());
+    if (leftOut.length > 0) {
+      long[] all =
+          LongStream.concat(LongStream.of(stages.get(0).leftOut), LongStream.of(leftOut)).toArray();
+      stages.forEach(stage -> stage.leftOut = all);
+    }
+  }
+
+  private static void applyDense(DenseStore store, List<Map<Long, float[]>> byRank, int divisor) {
+    float[] sum = new float[DenseStore.BLOCK];
+    for (Long offset : byRank.stream().flatMap(one -> one.keySet().stream()).distinct().toList()) {
+      List<float[]> blocks =
+          byRank.stream().map(one -> one.get(offset)).filter(Objects::nonNull).toList();
+      int length = blocks.get(0).length;
+      System.arraycopy(blocks.get(0), 0, sum, 0, length);
+      blocks.stream().skip(1).forEach(block -> Floats.add(sum, 0, block, 0, length));
+      Floats.divide(sum, 0, length, divisor);
+      store.push(offset, length, sum, 0);
+      byRank.forEach(one -> one.remove(offset));
+    }
+  }
+
+  /** A table that was dropped, or must be loaded again, does not hold up the others. */
+  private static void unlessGone(Runnable change) {
+    try {
+      change.run();
+    } catch (Refusal refusal) {
+      if (refusal.kind != ErrorKind.TABLE_GONE) {
+        throw refusal;
       }
-      sums.forEach(
-          (offset, block) -> {
-            Floats.divide(block, 0, block.length, divisor);
-            store.push(offset, block.length, block, 0);
-          });
     }
   }
 
   private static <T extends HostedTable> List<T> tablesIn(
       List<Stage> stages, Function<Stage, Set<T>> tablesOf) {
-    return stages.stream()
-        .flatMap(stage -> tablesOf.apply(stage).stream())
-        .distinct()
-        .filter(table -> table.access() != HostedTable.Access.DROPPED)
-        .toList();
+    return stages.stream().flatMap(stage -> tablesOf.apply(stage).stream()).distinct().toList();
   }
 
   private static RowBatch batchOf(RowSums sums, int width) {

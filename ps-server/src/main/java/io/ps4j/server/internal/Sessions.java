@@ -45,16 +45,16 @@ final class Sessions {
       if (shutOut) {
         throw new Refusal(ErrorKind.REPLACED, "another process has taken this worker's rank");
       }
-      checkKnownSince(identity.getSequence());
-    }
-
-    void checkKnownSince(long sequence) {
-      if (sequence < firstSequence) {
+      if (!knowsSince(identity.getSequence())) {
         throw new Refusal(
             ErrorKind.EXPIRED,
             "it has restarted or dropped this client's records since the request was first sent,"
                 + " so the outcome is unknown");
       }
+    }
+
+    boolean knowsSince(long sequence) {
+      return sequence >= firstSequence;
     }
   }
 
@@ -92,7 +92,8 @@ final class Sessions {
 
   synchronized void leave(Session session, boolean saidGoodbye) {
     session.idleSinceNanos = nanoClock.getAsLong();
-    if (--session.streams == 0 && saidGoodbye) {
+    // One that was shut out may have attended a round without hearing of it, so its stages stay.
+    if (--session.streams == 0 && saidGoodbye && !session.shutOut) {
       end(session);
     }
   }

@@ -44,15 +44,11 @@ final class Stage {
     Map<Long, float[]> blocks = dense.computeIfAbsent(table, any -> new HashMap<>());
     for (int done = 0; done < count; done += DenseStore.BLOCK) {
       int end = Math.min(count, done + DenseStore.BLOCK);
-      addBlock(blocks, offset + done, Arrays.copyOfRange(values, at + done, at + end));
-    }
-  }
-
-  /** Takes over the array. */
-  static void addBlock(Map<Long, float[]> sums, long offset, float[] block) {
-    float[] sum = sums.putIfAbsent(offset, block);
-    if (sum != null) {
-      Floats.add(sum, 0, block, 0, sum.length);
+      float[] block = Arrays.copyOfRange(values, at + done, at + end);
+      float[] sum = blocks.putIfAbsent(offset + done, block);
+      if (sum != null) {
+        Floats.add(sum, 0, block, 0, sum.length);
+      }
     }
   }
 }

@@ -1,0 +1,34 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.Attendee;
+import io.ps4j.proto.v1.Gathering;
+import org.jspecify.annotations.Nullable;
+
+/** One call of a worker at a barrier. Its group's lock guards it. */
+final class Wait {
+  final Barrier barrier;
+  final Attendee attendee;
+  final long attempt;
+  final String purpose;
+
+  /** Set once the barrier has opened for it. */
+  @Nullable Gathering gathering;
+
+  /** Set if another worker came with another purpose. */
+  @Nullable Refusal mismatch;
+
+  Wait(Barrier barrier, Attendee attendee, long attempt, String purpose) {
+    this.barrier = barrier;
+    this.attendee = attendee;
+    this.attempt = attempt;
+    this.purpose = purpose;
+  }
+
+  boolean isOpen() {
+    return barrier.holds(this);
+  }
+
+  void withdraw() {
+    barrier.remove(this);
+  }
+}
