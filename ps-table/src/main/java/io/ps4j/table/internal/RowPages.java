@@ -14,7 +14,7 @@ final class RowPages {
 
   static final int LINE_FLOATS = 16;
   private static final int LEAD_FLOATS = 12;
-  private static final int PAGE_FLOATS = 64 * 1024;
+  private static final int PAGE_BYTES = 256 << 10;
   private static final int MAX_PAGE_ROWS = 2048;
   private static final int MAX_ROWS = 1 << 30;
 
@@ -30,17 +30,21 @@ final class RowPages {
   private final boolean hasAges;
   private final int stride;
   private final int pageShift;
+  private final long bytesPerRow;
   private float[][] pages = {new float[0]};
   private long[][] ages = {NO_AGES};
   private int capacity;
 
-  RowPages(int rowFloats, boolean hasAges, MemoryBudget.Account account) {
+  RowPages(int rowFloats, boolean hasAges, MemoryBudget.Account account, HeapRegions heap) {
     this.account = account;
     this.hasAges = hasAges;
     int padded = (rowFloats + LINE_FLOATS - 1) / LINE_FLOATS * LINE_FLOATS;
     stride = padded - rowFloats <= rowFloats / 8 ? padded : rowFloats;
-    int pageRows = Math.min(MAX_PAGE_ROWS, Math.max(1, PAGE_FLOATS / Math.max(1, stride)));
-    pageShift = 31 - Integer.numberOfLeadingZeros(pageRows);
+    long rowBytes = (long) stride * Float.BYTES;
+    long fitting = heap.pageBytes(PAGE_BYTES) / Math.max(1, rowBytes);
+    pageShift = 63 - Long.numberOfLeadingZeros(Math.min(MAX_PAGE_ROWS, Math.max(1, fitting)));
+    long heapBytes = fitting > 0 ? rowBytes : heap.footprint(rowBytes + LINE_FLOATS * Float.BYTES);
+    bytesPerRow = heapBytes + (hasAges ? Long.BYTES : 0) + OVERHEAD_BYTES;
   }
 
   int capacity() {
@@ -148,17 +152,13 @@ final class RowPages {
   }
 
   long bytesFor(long rows) {
-    return rows == 0 ? 0 : FIXED_BYTES + capacityFor(rows) * bytesPerRow();
+    return rows == 0 ? 0 : FIXED_BYTES + capacityFor(rows) * bytesPerRow;
   }
 
   private void refundBeyond(int kept) {
     account.refund(bytes() - bytesFor(kept));
     account.addHolders(capacity > 0 && kept == 0 ? -1 : 0);
     capacity = kept;
-  }
-
-  private long bytesPerRow() {
-    return (long) stride * Float.BYTES + (hasAges ? Long.BYTES : 0) + OVERHEAD_BYTES;
   }
 
   private long capacityFor(long rows) {

@@ -53,7 +53,7 @@ final class Rows {
 
   Rows(int floats, boolean hasAges, MemoryBudget budget, MemoryBudget.Account account) {
     this.floats = floats;
-    this.pages = new RowPages(floats, hasAges, account);
+    this.pages = new RowPages(floats, hasAges, account, HeapRegions.OF_THIS_JVM);
     this.budget = budget;
   }
 
