@@ -1,5 +1,7 @@
 package io.ps4j.cli;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ps4j.client.PsClient;
@@ -9,6 +11,7 @@ import io.ps4j.client.ServerStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -45,6 +48,9 @@ final class StopCommand implements Callable<Integer> {
 
   /** The next line of a script may then copy the last checkpoint, or start the servers again. */
   private static void awaitGone(PsClient ps) throws InterruptedException {
+    if (LoggerFactory.getLogger(PsClient.class.getPackageName()) instanceof Logger clientLog) {
+      clientLog.setLevel(Level.ERROR); // losing the connections is what we are waiting for
+    }
     long askedNanos = System.nanoTime();
     while (true) {
       Thread.sleep(POLL_MILLIS);
