@@ -17,8 +17,9 @@ public record CheckpointPolicy(String directory, Duration every, int keep, int d
       DataDirectory files, String directory, Duration every, int keep, int deltas) {
     try {
       Path root = files.resolve(directory);
-      if (Files.exists(root) && !(Files.isDirectory(root) && Files.isWritable(root))) {
-        throw new IllegalArgumentException(root + " is not a directory that can be written to");
+      Path existing = DataDirectory.nearestExisting(root); // the first save makes the rest
+      if (!(Files.isDirectory(existing) && Files.isWritable(existing))) {
+        throw new IllegalArgumentException(existing + " is not a directory that can be written to");
       }
       ClusterSave.checkName(root);
     } catch (CheckpointException unusable) {

@@ -42,10 +42,7 @@ public final class DataDirectory {
       throw new IllegalArgumentException("a checkpoint needs a directory");
     }
     Path path = root.resolve(given).normalize();
-    Path existing = path;
-    while (existing.getParent() != null && !Files.exists(existing, LinkOption.NOFOLLOW_LINKS)) {
-      existing = existing.getParent();
-    }
+    Path existing = nearestExisting(path);
     try {
       Path real = existing.toRealPath().resolve(existing.relativize(path));
       if (confined && !real.startsWith(root)) {
@@ -57,5 +54,13 @@ public final class DataDirectory {
     } catch (IOException failure) {
       throw CheckpointException.cannot("follow", existing, failure);
     }
+  }
+
+  static Path nearestExisting(Path path) {
+    Path existing = path;
+    while (existing.getParent() != null && !Files.exists(existing, LinkOption.NOFOLLOW_LINKS)) {
+      existing = existing.getParent();
+    }
+    return existing;
   }
 }

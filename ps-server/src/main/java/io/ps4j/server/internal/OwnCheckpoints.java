@@ -1,5 +1,6 @@
 package io.ps4j.server.internal;
 
+import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.JobRequest;
 import io.ps4j.proto.v1.JobStatus;
 import io.ps4j.proto.v1.SaveRequest;
@@ -103,7 +104,10 @@ final class OwnCheckpoints {
   private void restore(CheckpointDirectory directory, long number, Runnable takeCalls) {
     try {
       load(directory, directory.read(number), takeCalls);
-    } catch (CheckpointException unusable) {
+    } catch (CheckpointException | Refusal unusable) {
+      if (Refusal.of(unusable).kind != ErrorKind.CHECKPOINT) {
+        throw unusable;
+      }
       throw new CheckpointException(
           "%s; to start without that checkpoint, move %s away and restart every server"
               .formatted(unusable.getMessage(), directory.pathOf(number)));

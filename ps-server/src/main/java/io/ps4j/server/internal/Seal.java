@@ -3,6 +3,7 @@ package io.ps4j.server.internal;
 import io.ps4j.proto.v1.ErrorKind;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
 
 /** Holds back every change, so that a last checkpoint has all that was acknowledged. */
 final class Seal {
@@ -10,18 +11,27 @@ final class Seal {
    * Signals that are sent together do not arrive together, and once one server has gone, no other
    * can save. So changes wait this much longer, in case this server is about to be stopped too.
    */
-  private static final Duration LINGER = Duration.ofSeconds(3);
+  static final Duration LINGER = Duration.ofSeconds(3);
 
+  private final LongSupplier nanoClock;
   private final AtomicInteger holders = new AtomicInteger();
   private volatile boolean lingers;
   private long releasedNanos;
+
+  Seal() {
+    this(System::nanoTime);
+  }
+
+  Seal(LongSupplier nanoClock) {
+    this.nanoClock = nanoClock;
+  }
 
   void hold() {
     holders.incrementAndGet();
   }
 
   synchronized void release() {
-    releasedNanos = System.nanoTime();
+    releasedNanos = nanoClock.getAsLong();
     lingers = true;
     holders.decrementAndGet();
   }
@@ -42,7 +52,7 @@ final class Seal {
   }
 
   private synchronized boolean stillLingers() {
-    lingers = lingers && System.nanoTime() - releasedNanos < LINGER.toNanos();
+    lingers = lingers && nanoClock.getAsLong() - releasedNanos < LINGER.toNanos();
     return lingers;
   }
 }
