@@ -19,6 +19,11 @@ import java.util.regex.Pattern;
 public final class Ps4jProcess implements AutoCloseable {
   public static final Path PROJECT = Path.of("..").toAbsolutePath().normalize();
   public static final Path JAR = PROJECT.resolve("ps-cli/target/ps4j.jar");
+
+  /** For a JVM that does little work, and should start soon and stay small. */
+  public static final Map<String, String> LIGHT =
+      Map.of("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx256m -XX:-UseTransparentHugePages");
+
   private static final Duration PATIENCE = Duration.ofMinutes(3);
   private static final Pattern READY = Pattern.compile("ready on (\\S+)");
 
@@ -42,6 +47,16 @@ public final class Ps4jProcess implements AutoCloseable {
 
   public static Ps4jProcess start(Map<String, String> environment, String... arguments) {
     return launch(environment, List.of(PROJECT.resolve("bin/ps4j").toString()), arguments);
+  }
+
+  /** As {@link #start}, on a disk that refuses to let any file grow beyond this size. */
+  public static Ps4jProcess startWithFileLimit(
+      int kibibytes, Map<String, String> environment, String... arguments) {
+    String script = "ulimit -f " + kibibytes + " && exec \"$0\" \"$@\"";
+    return launch(
+        environment,
+        List.of("bash", "-c", script, PROJECT.resolve("bin/ps4j").toString()),
+        arguments);
   }
 
   /** A user's program, with the jar as its dependency. */
@@ -77,6 +92,25 @@ public final class Ps4jProcess implements AutoCloseable {
       throw new AssertionError("the server did not start: " + read(err));
     }
     return ready.group(1);
+  }
+
+  /** What it has written to standard output so far. */
+  public String out() {
+    return read(out);
+  }
+
+  /** What it has written to standard error so far. */
+  public String err() {
+    return read(err);
+  }
+
+  public boolean isAlive() {
+    return process.isAlive();
+  }
+
+  /** Sends SIGTERM, and does not wait. */
+  public void terminate() {
+    process.destroy();
   }
 
   /** Sends a signal, such as TERM or STOP. */

@@ -109,6 +109,10 @@ class ServeIT {
         "--listen ::1:7070 | [::1]:7070",
         "--listen 127.0.0.1:1 --cluster 127.0.0.1:2,127.0.0.1:3 | is not in the cluster's list",
         "--listen 127.0.0.1:0 --shards 0 | got 0",
+        "--memory lots | like 256MB",
+        "--listen 127.0.0.1:0 --memory 256 | at least 1 MiB",
+        "--checkpoint-every 10m | need --checkpoint-dir",
+        "--listen 127.0.0.1:0 --checkpoint-dir ../up | another --data-dir",
         "--lisen 127.0.0.1:0 | --listen"
       })
   void wrongUsageIsExitStatusTwoWithAdvice(String arguments, String advice) {

@@ -15,24 +15,35 @@ public final class ServerProcesses implements AutoCloseable {
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 50) * 200);
 
+  /** Starts one server, given the arguments that place it in the cluster. */
+  public interface Launcher {
+    Ps4jProcess launch(int rank, List<String> arguments);
+  }
+
   private final List<String> addresses;
+  private final Launcher launcher;
   private final List<Ps4jProcess> processes = new ArrayList<>();
 
-  private ServerProcesses(int count) {
-    addresses = Stream.generate(ServerProcesses::freeAddress).limit(count).toList();
+  private ServerProcesses(int count, Launcher launcher) {
+    this.addresses = Stream.generate(ServerProcesses::freeAddress).limit(count).toList();
+    this.launcher = launcher;
   }
 
   public static ServerProcesses start(int count) {
     return start(count, Map.of());
   }
 
-  public static ServerProcesses start(int count, Map<String, String> environment) {
-    var cluster = new ServerProcesses(count);
+  /** Gives every server these further flags. */
+  public static ServerProcesses start(int count, Map<String, String> environment, Object... flags) {
+    return launch(
+        count, (rank, arguments) -> Ps4jProcess.start(environment, plus(arguments, flags)));
+  }
+
+  public static ServerProcesses launch(int count, Launcher launcher) {
+    var cluster = new ServerProcesses(count, launcher);
     try {
-      for (String address : cluster.addresses) {
-        cluster.processes.add(
-            Ps4jProcess.start(
-                environment, "serve", "--listen", address, "--cluster", cluster.servers()));
+      for (int rank = 0; rank < count; rank++) {
+        cluster.processes.add(cluster.launchRank(rank));
       }
       cluster.processes.forEach(Ps4jProcess::awaitReady);
       return cluster;
@@ -40,6 +51,11 @@ public final class ServerProcesses implements AutoCloseable {
       cluster.close();
       throw failure;
     }
+  }
+
+  public static String[] plus(List<String> arguments, Object... more) {
+    return Stream.concat(arguments.stream(), Stream.of(more).map(String::valueOf))
+        .toArray(String[]::new);
   }
 
   public static String freeAddress() {
@@ -66,8 +82,22 @@ public final class ServerProcesses implements AutoCloseable {
     return processes.get(rank);
   }
 
+  /** Kills these servers if they still run, and returns once they have started again. */
+  public void restart(int... ranks) {
+    for (int rank : ranks) {
+      processes.get(rank).close();
+      processes.set(rank, launchRank(rank));
+    }
+    processes.forEach(Ps4jProcess::awaitReady);
+  }
+
   @Override
   public void close() {
     processes.forEach(Ps4jProcess::close);
+  }
+
+  private Ps4jProcess launchRank(int rank) {
+    return launcher.launch(
+        rank, List.of("serve", "--listen", address(rank), "--cluster", servers()));
   }
 }
