@@ -64,7 +64,8 @@ public final class Mode {
   /**
    * Each worker runs the optimizer on a local copy of the rows that it uses, and at every {@code
    * steps}th step sends its changes and fetches the others'. A flush sends all that is left, and
-   * later pulls fetch afresh. It is for tables without CTR rows, and no worker waits for another.
+   * later pulls fetch afresh. It is for tables without CTR rows or admission, and no worker waits
+   * for another.
    */
   public static Mode geo(int steps) {
     require(steps >= 1, "geo needs at least 1 step between exchanges", steps);
@@ -89,7 +90,8 @@ public final class Mode {
 
   /**
    * For async: a sparse batch leaves when it has {@code limit} pushes, or when its first has waited
-   * {@code interval}. The defaults are 12 and 10 ms.
+   * {@code interval}. The defaults are 12 and 10 ms. An interval above the client's timeout counts
+   * as that.
    */
   public Mode withSparseMerging(int limit, Duration interval) {
     Merging merging = as(Merging.class, "merging");
@@ -119,7 +121,8 @@ public final class Mode {
 
   /**
    * For async: a dense pull's copy is renewed at the latest after this many pushes to its table, a
-   * second, or a flush. The default is 12, and with 0 each pull goes to the servers.
+   * second, a flush, or the end of an async push. The default is 12, and with 0 each pull goes to
+   * the servers.
    */
   public Mode withPullDenseLimit(int pushes) {
     require(pushes >= 0, "the limit must not be negative", pushes);

@@ -1,5 +1,6 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.PsException;
 import io.ps4j.table.SparseSpec;
 import java.util.Arrays;
 import java.util.Map;
@@ -7,7 +8,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +18,7 @@ final class AsyncStrategy extends Strategy {
   private final Executor mergers;
   private final Map<TableRef, MergeQueue> queues = new ConcurrentHashMap<>();
   private final Map<TableRef, DenseCache> caches = new ConcurrentHashMap<>();
+  private volatile boolean closing;
 
   AsyncStrategy(Cluster cluster, Membership membership, Merging settings) {
     super(cluster, membership);
@@ -33,7 +34,7 @@ final class AsyncStrategy extends Strategy {
   @Override
   public CompletableFuture<Void> pushAsync(
       TableRef table, long[] keys, int count, float[] gradients) {
-    return queueOf(table).add(copyOf(table, keys, count, gradients), true);
+    return addWatched(table, copyOf(table, keys, count, gradients));
   }
 
   @Override
@@ -43,7 +44,7 @@ final class AsyncStrategy extends Strategy {
 
   @Override
   public CompletableFuture<Void> pushAsync(DenseTransfers table, Regions gradients) {
-    return queueOf(table.ref()).add(copyOf(table, gradients), true);
+    return addWatched(table.ref(), copyOf(table, gradients));
   }
 
   @Override
@@ -61,14 +62,19 @@ final class AsyncStrategy extends Strategy {
 
   @Override
   public void beforeChange(@Nullable TableRef changed) {
-    Predicate<TableRef> affected = table -> changed == null || table.uid() == changed.uid();
+    queues.values().forEach(MergeQueue::hurry); // a load or a shrink waits for every table's
     queues.forEach(
         (table, queue) -> {
-          if (affected.test(table)) {
+          if (affects(changed, table)) {
             queue.drain();
           }
         });
-    caches.keySet().removeIf(affected);
+    afterChange(changed);
+  }
+
+  @Override
+  public void afterChange(@Nullable TableRef changed) {
+    caches.keySet().removeIf(table -> affects(changed, table));
   }
 
   @Override
@@ -84,8 +90,23 @@ final class AsyncStrategy extends Strategy {
     countStep();
   }
 
+  @Override
+  void finish() {
+    closing = true;
+    sendHeldPushes();
+  }
+
+  private CompletableFuture<Void> addWatched(TableRef table, Consumer<HeldPushes> addition) {
+    try {
+      return queueOf(table).add(addition, true);
+    } catch (PsException noRoom) {
+      return failedPush(noRoom);
+    }
+  }
+
   private MergeQueue queueOf(TableRef table) {
-    return queues.computeIfAbsent(table, any -> new MergeQueue(cluster, table, settings, mergers));
+    return queues.computeIfAbsent(
+        table, any -> new MergeQueue(cluster, table, settings, mergers, () -> closing));
   }
 
   private Consumer<HeldPushes> copyOf(TableRef table, long[] keys, int count, float[] gradients) {

@@ -64,7 +64,7 @@ final class DenseCache {
         && pushes.queued() - fetch.queued < settings.pullDenseLimit()
         && System.nanoTime() - fetch.nanos < MAX_AGE_NANOS
         && fetch.nanos - notBeforeNanos > 0
-        && fetch.ended >= notBeforeEnded;
+        && fetch.ended >= Math.max(notBeforeEnded, pushes.acknowledged());
   }
 
   private boolean isAgeing(Fetch fetch) {

@@ -10,10 +10,10 @@ import io.ps4j.table.SparseSpec;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** Reads the rows of a sparse table that any worker has pushed to since this one last asked. */
@@ -36,27 +36,34 @@ final class GeoChanges {
     this.dim = ((SparseSpec) table.spec()).dim();
   }
 
-  /** Has the servers keep a set of changed keys for each worker of the job. */
+  /** Has the servers keep a set of changed keys for this worker, from now on. */
   void track() {
     if (!tracked) {
-      int[] ranks = IntStream.range(0, cluster.size()).toArray();
-      var request = geoRequest().setWorkers(cluster.settings().workerCount()).build();
-      ask(PsCmdID.PS_TRACK_GEO, request, ranks, (rank, reply) -> {});
+      cluster.calls().run(ask(PsCmdID.PS_TRACK_GEO, geoRequest(), allRanks(), (rank, reply) -> {}));
       tracked = true;
     }
   }
 
+  /** Has them drop it. No flush or close waits for that, or hears of its failure. */
+  CompletableFuture<?> release() {
+    if (!tracked) {
+      return CompletableFuture.allOf();
+    }
+    tracked = false;
+    var request = geoRequest().setWorkers(0);
+    return cluster
+        .sideCalls()
+        .start(ask(PsCmdID.PS_TRACK_GEO, request, allRanks(), (rank, reply) -> {}));
+  }
+
   /** Hands over keys with their weights, on this thread. */
   void pull(BiConsumer<long[], float[]> reader) {
-    int[] ranks = IntStream.range(0, cluster.size()).toArray();
+    int[] ranks = allRanks();
     while (ranks.length > 0) {
       Map<Integer, Page> pages = new ConcurrentHashMap<>();
-      var request = geoRequest().setSequence(sequence).build();
-      ask(
-          PsCmdID.PS_PULL_GEO_PARAM,
-          request,
-          ranks,
-          (rank, reply) -> pages.put(rank, parse(reply)));
+      var request = geoRequest().setSequence(sequence);
+      BiConsumer<Integer, PsResponseMessage> keep = (rank, reply) -> pages.put(rank, parse(reply));
+      cluster.calls().run(ask(PsCmdID.PS_PULL_GEO_PARAM, request, ranks, keep));
       sequence++;
       pages.values().forEach(page -> reader.accept(page.keys, page.values));
       ranks =
@@ -66,21 +73,33 @@ final class GeoChanges {
     }
   }
 
-  private GeoRequest.Builder geoRequest() {
-    return GeoRequest.newBuilder().setJob(cluster.settings().job());
+  private int[] allRanks() {
+    return IntStream.range(0, cluster.size()).toArray();
   }
 
-  private void ask(
-      PsCmdID command, GeoRequest geo, int[] ranks, BiConsumer<Integer, PsResponseMessage> reader) {
-    Consumer<Call> sender =
+  /** Clients that work alone are all rank 0, and must not empty each other's sets. */
+  private GeoRequest.Builder geoRequest() {
+    ClientSettings settings = cluster.settings();
+    boolean alone = settings.workerCount() == 1;
+    return GeoRequest.newBuilder()
+        .setJob(alone ? Long.toHexString(cluster.incarnation().id()) : settings.job());
+  }
+
+  private Operation<Void> ask(
+      PsCmdID command,
+      GeoRequest.Builder geo,
+      int[] ranks,
+      BiConsumer<Integer, PsResponseMessage> reader) {
+    ByteString data = geo.build().toByteString();
+    return Operation.read(
+        "geo exchange of " + table.spec().name(),
         call -> {
           for (int rank : ranks) {
-            Request request = cluster.request(table.message(command).setData(geo.toByteString()));
+            Request request = cluster.request(table.message(command).setData(data));
             call.send(
                 cluster.server(rank).dense(), request.onReply(reply -> reader.accept(rank, reply)));
           }
-        };
-    cluster.calls().run(Operation.read("geo exchange of " + table.spec().name(), sender));
+        });
   }
 
   private Page parse(PsResponseMessage reply) {

@@ -14,6 +14,7 @@ final class GeoDense extends GeoTable {
 
   private boolean fetched;
   private boolean unsent;
+  private boolean pushedSinceExchange;
 
   GeoDense(Cluster cluster, DenseTransfers table, boolean mean) {
     super(cluster, table.ref(), mean);
@@ -44,37 +45,51 @@ final class GeoDense extends GeoTable {
       updater.step(runs[i].floats(), 0, runs[i].width(), transfer.parts[i], 0);
     }
     unsent = true;
+    pushedSinceExchange = true;
   }
 
   @Override
   synchronized void exchange() {
-    if (fetched) {
-      send(false);
-      fetched = false;
-      forgetRate();
+    boolean inUse = isInUse();
+    send(!pushedSinceExchange);
+    expire();
+    Updater unused = updater(); // it also finds out whether an idle table has been dropped
+    if (inUse) {
       fetchIfNeeded();
     }
   }
 
   @Override
   synchronized void settle() {
-    fetched = false;
-    forgetRate();
+    expire();
     send(true);
   }
 
+  @Override
+  synchronized void expire() {
+    fetched = false;
+    forgetRate();
+  }
+
+  @Override
+  synchronized boolean isInUse() {
+    return fetched || unsent;
+  }
+
   private void send(boolean all) {
+    pushedSinceExchange = false;
     if (unsent) {
       for (int i = 0; i < runs.length; i++) {
         takeDelta(runs[i], all, transfer.parts[i], 0);
       }
-      unsent = !all && !mean;
+      unsent = leavesSome(all);
       sendDeltas(table.push(transfer.regions()));
     }
   }
 
   private void fetchIfNeeded() {
     if (!fetched) {
+      Updater unused = updater();
       calls.run(table.pull(transfer.regions()));
       for (int i = 0; i < runs.length; i++) {
         rebase(runs[i], transfer.parts[i], 0);

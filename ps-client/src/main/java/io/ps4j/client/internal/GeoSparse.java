@@ -2,6 +2,7 @@ package io.ps4j.client.internal;
 
 import static io.ps4j.table.internal.KeyIndex.ABSENT;
 
+import io.ps4j.client.PsFullException;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.internal.Kernels;
 import io.ps4j.table.internal.KeyIndex;
@@ -11,7 +12,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** The local copy of the rows of a sparse table that this worker has used. */
 final class GeoSparse extends GeoTable {
@@ -49,8 +52,9 @@ final class GeoSparse extends GeoTable {
     pageRows = Math.max(1, PAGE_FLOATS / stride);
   }
 
-  synchronized void track() {
-    changes.track();
+  /** Starts to free what the servers keep for this copy. */
+  synchronized CompletableFuture<?> release() {
+    return changes.release();
   }
 
   synchronized void pull(long[] keys, int count, float[] into) {
@@ -85,43 +89,66 @@ final class GeoSparse extends GeoTable {
 
   @Override
   synchronized void exchange() {
-    forgetRate();
-    if ((long) rowCount * (stride * Float.BYTES + INDEX_BYTES_PER_ROW) > MAX_BYTES) {
-      settle();
-      pages.clear();
-      index = new KeyIndex();
-      rowCount = 0;
-    } else if (rowCount > 0) {
+    if (rowCount > 0) {
       send();
       changes.pull(this::takeIn);
+      forgetRate();
+      Updater unused = updater();
     }
   }
 
   @Override
   synchronized void settle() {
-    forgetRate();
-    fetched.clear();
+    expire();
     pushedSinceExchange.clear();
     send();
   }
 
-  /** A row that has not been pushed to since the last exchange sends all that it has left. */
+  @Override
+  synchronized void expire() {
+    fetched.clear();
+    forgetRate();
+  }
+
+  @Override
+  synchronized boolean isInUse() {
+    return !fetched.isEmpty() || !unsent.isEmpty();
+  }
+
+  /** Rows for which a server has no memory do not keep the others back. */
   private void send() {
     int[] due = unsent.stream().toArray();
+    LongStream.Builder leftOut = LongStream.builder();
+    PsFullException firstFull = null;
     for (int from = 0; from < due.length; from += KEYS_PER_PUSH) {
-      int count = Math.min(KEYS_PER_PUSH, due.length - from);
-      long[] keys = new long[count];
-      float[] deltas = new float[count * dim];
-      for (int i = 0; i < count; i++) {
-        int row = due[from + i];
-        boolean all = !pushedSinceExchange.get(row);
-        keys[i] = keyOfRow[row];
-        takeDelta(runOf(row), all, deltas, i * dim);
-        unsent.set(row, !all && !mean && cluster.settings().workerCount() > 1);
-        pushedSinceExchange.clear(row);
+      try {
+        send(Arrays.copyOfRange(due, from, Math.min(due.length, from + KEYS_PER_PUSH)));
+      } catch (PsFullException full) {
+        Arrays.stream(full.keys()).forEach(leftOut);
+        firstFull = firstFull == null ? full : firstFull;
       }
-      sendDeltas(SparseWrite.push(cluster, ref, keys, count, deltas));
     }
+    if (firstFull != null) {
+      long[] keys = leftOut.build().sorted().toArray();
+      throw new PsFullException(
+          "the geo exchange left out %d new keys in all: %s"
+              .formatted(keys.length, firstFull.getMessage()),
+          keys);
+    }
+  }
+
+  /** A row that has not been pushed to since the last exchange sends all that it has left. */
+  private void send(int[] rows) {
+    long[] keys = new long[rows.length];
+    float[] deltas = new float[rows.length * dim];
+    for (int i = 0; i < rows.length; i++) {
+      boolean all = !pushedSinceExchange.get(rows[i]);
+      keys[i] = keyOfRow[rows[i]];
+      takeDelta(runOf(rows[i]), all, deltas, i * dim);
+      unsent.set(rows[i], leavesSome(all));
+      pushedSinceExchange.clear(rows[i]);
+    }
+    sendDeltas(SparseWrite.push(cluster, ref, keys, keys.length, deltas));
   }
 
   private void takeIn(long[] keys, float[] values) {
@@ -136,6 +163,12 @@ final class GeoSparse extends GeoTable {
 
   /** Fetches those that it lacks. */
   private int[] rowsOf(long[] keys, int count) {
+    if ((long) rowCount * (stride * Float.BYTES + INDEX_BYTES_PER_ROW) > MAX_BYTES) {
+      settle();
+      pages.clear();
+      index = new KeyIndex();
+      rowCount = 0;
+    }
     int[] rows = new int[count];
     index.findAll(keys, 0, count, rows);
     long[] lacking =
@@ -144,6 +177,8 @@ final class GeoSparse extends GeoTable {
             .mapToLong(i -> keys[i])
             .toArray();
     if (lacking.length > 0) {
+      changes.track();
+      Updater unused = updater();
       float[] values = new float[lacking.length * dim];
       calls.run(SparseRead.pull(cluster, ref, lacking, lacking.length, values));
       Arrays.stream(lacking).filter(key -> index.find(key) == ABSENT).forEach(this::addRow);

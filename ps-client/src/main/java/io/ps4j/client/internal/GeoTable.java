@@ -32,10 +32,19 @@ abstract sealed class GeoTable permits GeoSparse, GeoDense {
   /** Sends a share of the unsent training, and takes in what the other workers have sent. */
   abstract void exchange();
 
-  /** Sends all of it. The weights are fetched again when they are next needed. */
+  /** Sends all of it, and expires. */
   abstract void settle();
 
-  /** The table's optimizer, at the rate that the servers had when it was first needed. */
+  /** The weights and the rate are fetched again when they are next needed. */
+  abstract void expire();
+
+  /** Whether it has weights that it would answer with, or training to send. */
+  abstract boolean isInUse();
+
+  /**
+   * The table's optimizer, at the rate that the servers had at the last exchange or the first fetch
+   * after an expiry. Those ask for it, so that a push after a pull waits for no server.
+   */
   final Updater updater() {
     if (updater == null) {
       Optimizer optimizer = ref.spec().optimizer();
@@ -68,6 +77,11 @@ abstract sealed class GeoTable permits GeoSparse, GeoDense {
     }
   }
 
+  /** Whether {@link #takeDelta} leaves training to be sent later. */
+  final boolean leavesSome(boolean all) {
+    return !all && !mean && cluster.settings().workerCount() > 1;
+  }
+
   /** Puts the servers' weights under the unsent training. */
   static void rebase(Run run, float[] servers, int from) {
     float[] local = run.floats;
@@ -80,7 +94,12 @@ abstract sealed class GeoTable permits GeoSparse, GeoDense {
 
   /** Has the servers add the values to the weights, past the optimizer. */
   final void sendDeltas(Operation<Void> push) {
-    calls.run(push.marked(message -> message.setAsDelta(true)));
+    try {
+      calls.run(push.marked(message -> message.setAsDelta(true)));
+    } catch (RuntimeException failure) {
+      expire(); // the bases count the deltas as applied, which only the servers know
+      throw failure;
+    }
   }
 
   private static float finite(float value) {

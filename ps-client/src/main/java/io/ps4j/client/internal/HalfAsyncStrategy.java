@@ -1,14 +1,14 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.PsException;
 import io.ps4j.client.PsTimeoutException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,64 +19,95 @@ final class HalfAsyncStrategy extends HoldingStrategy {
   private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
   private static final class Round {
-    final Set<Thread> pushed = new HashSet<>();
     final Set<Thread> stepped = new HashSet<>();
 
-    /** Once it is closed to further threads, this completes with its pushes. */
-    @Nullable CompletableFuture<Void> sent;
+    /** Its pushes, once it is closed to further threads. */
+    @Nullable Shipment shipment;
   }
 
-  private final int threads;
+  /** Pushes on their way. A flush, a change and close wait for them from when they are taken. */
+  private final class Shipment {
+    private final Calls.Promise promise = calls.promise(false);
+    private final HeldPushes pushes = takeHeld();
+    private final CompletableFuture<Void> earlier = allShipped;
+    private final CompletableFuture<Optional<RuntimeException>> outcome = new CompletableFuture<>();
+
+    /** Under the lock. */
+    Shipment() {
+      int pushers = roster.takePushers();
+      pushes.divideBy(mean ? Math.max(1, pushers) : 1);
+      allShipped = CompletableFuture.allOf(earlier, outcome);
+    }
+
+    /** Once. A flush reports the failures that are {@code kept}, and {@link #await} the rest. */
+    void send(Predicate<RuntimeException> kept) {
+      List<RuntimeException> failures;
+      try {
+        failures = pushes.send();
+      } catch (RuntimeException | Error unsent) {
+        failures = List.of(new PsException("the threads' pushes were not all sent: " + unsent));
+      }
+      promise.settle(failures.stream().filter(kept).reduce(Strategy::attach).orElse(null));
+      outcome.complete(failures.stream().filter(kept.negate()).reduce(Strategy::attach));
+    }
+
+    /** Every call in it has a deadline. */
+    Optional<RuntimeException> await() {
+      earlier.join();
+      return outcome.join();
+    }
+  }
+
   private final boolean mean;
+
+  /** Guards the fields below. */
   private final Object rounds = new Object();
 
-  /** With a fixed number of threads: those that have taken part and not finished, and the rest. */
-  private final Set<Thread> known = new HashSet<>();
-
-  private int finished;
+  private final HalfAsyncRoster roster;
   private Round open = new Round();
+  private CompletableFuture<Void> allShipped = CompletableFuture.allOf();
+  private boolean closing;
 
-  /** With 0 threads, a round waits for those that have pushed in it. */
   HalfAsyncStrategy(Cluster cluster, Membership membership, int threads, boolean mean) {
     super(cluster, membership);
-    this.threads = threads;
     this.mean = mean;
+    roster = new HalfAsyncRoster(threads);
   }
 
   @Override
   public void push(TableRef table, long[] keys, int count, float[] gradients) {
-    synchronized (rounds) {
-      super.push(table, keys, count, gradients);
-      enter(open.pushed);
-    }
+    hold(() -> super.push(table, keys, count, gradients));
   }
 
   @Override
   public void push(DenseTransfers table, Regions gradients) {
-    synchronized (rounds) {
-      super.push(table, gradients);
-      enter(open.pushed);
-    }
+    hold(() -> super.push(table, gradients));
   }
 
   @Override
   public void beforeChange(@Nullable TableRef table) {
-    send(takePushes());
+    Shipment shipment;
+    synchronized (rounds) {
+      shipment = new Shipment();
+    }
+    shipment.send(Strategy::outlastsChange);
+    Optional<?> unused = shipment.await();
   }
 
   @Override
   public void sendHeldPushes() {
-    for (Operation<Void> push : takePushes().operations().values()) {
-      CompletableFuture<?> unused = calls.start(push); // a flush reports its failure
+    synchronized (rounds) {
+      if (holdsPushes()) {
+        Shipment shipment = new Shipment();
+        Threads.CALLBACKS.execute(() -> shipment.send(failure -> true));
+      }
     }
   }
 
   @Override
   public void finishThread() {
     synchronized (rounds) {
-      known.remove(Thread.currentThread());
-      open.pushed.remove(Thread.currentThread());
-      finished++;
+      roster.finish(Thread.currentThread());
       rounds.notifyAll();
     }
   }
@@ -93,80 +124,70 @@ final class HalfAsyncStrategy extends HoldingStrategy {
     Round round;
     synchronized (rounds) {
       round = open;
-      enter(round.stepped);
+      round.stepped.add(caller);
+      roster.enter(caller);
     }
     return Optional.of(() -> await(round, caller, deadline));
   }
 
-  private void enter(Set<Thread> some) {
-    some.add(Thread.currentThread());
-    if (threads > 0) {
-      known.add(Thread.currentThread());
+  @Override
+  void finish() {
+    synchronized (rounds) {
+      closing = true;
+      rounds.notifyAll();
+      sendHeldPushes();
+    }
+  }
+
+  private void hold(Runnable addition) {
+    synchronized (rounds) {
+      checkOpen();
+      addition.run();
+      roster.push(Thread.currentThread());
+    }
+  }
+
+  private void checkOpen() {
+    membership.checkOpen();
+    if (closing) {
+      throw new IllegalStateException("the client is closed");
     }
   }
 
   /** Whoever finds the round complete sends it. */
   private void await(Round round, Thread caller, long deadlineNanos) {
-    HeldPushes pushes = null;
-    CompletableFuture<Void> sent;
+    Shipment shipment;
+    boolean sends = false;
     synchronized (rounds) {
-      while (round.sent == null && !isComplete(round)) {
+      while (round.shipment == null && !roster.isComplete(round.stepped)) {
         pause(round, caller, deadlineNanos);
       }
-      sent = round.sent;
-      if (sent == null) {
-        sent = new CompletableFuture<>();
-        round.sent = sent;
-        pushes = takePushes();
+      shipment = round.shipment;
+      if (shipment == null) {
+        shipment = new Shipment();
+        sends = true;
+        round.shipment = shipment;
         open = new Round();
+        countStep();
         rounds.notifyAll();
       }
     }
-    if (pushes != null) {
-      try {
-        countStep();
-        send(pushes);
-        sent.complete(Operation.nothing());
-      } catch (RuntimeException | Error failure) {
-        sent.completeExceptionally(failure);
-        throw failure;
-      }
+    if (sends) {
+      shipment.send(failure -> false);
     }
-    try {
-      sent.join();
-    } catch (CompletionException wrapped) {
-      throw wrapped.getCause() instanceof RuntimeException failure ? failure : wrapped;
-    }
-  }
-
-  private boolean isComplete(Round round) {
-    int before = known.size();
-    known.removeIf(thread -> !thread.isAlive() && !round.stepped.contains(thread));
-    finished += before - known.size();
-    return late(round).findAny().isEmpty() && round.stepped.size() + finished >= threads;
-  }
-
-  private Stream<Thread> late(Round round) {
-    return Stream.concat(round.pushed.stream(), known.stream())
-        .distinct()
-        .filter(thread -> thread.isAlive() && !round.stepped.contains(thread));
+    throwIfAny(shipment.await());
+    calls.reportFailures();
   }
 
   private void pause(Round round, Thread caller, long deadlineNanos) {
     try {
-      membership.checkOpen();
+      checkOpen();
       if (System.nanoTime() - deadlineNanos >= 0) {
-        List<String> late = late(round).map(Thread::getName).sorted().toList();
         throw new PsTimeoutException(
             "the step timed out after %s: it is waiting for %s"
                 .formatted(
                     ClientSettings.describe(cluster.settings().timeout()),
-                    late.isEmpty()
-                        ? (threads - finished - round.stepped.size())
-                            + " of "
-                            + threads
-                            + " threads to begin"
-                        : "the threads " + late));
+                    roster.describeMissing(round.stepped)));
       }
       TimeUnit.NANOSECONDS.timedWait(rounds, LOOK_NANOS);
     } catch (InterruptedException interrupt) {
@@ -176,18 +197,5 @@ final class HalfAsyncStrategy extends HoldingStrategy {
       round.stepped.remove(caller);
       throw failure;
     }
-  }
-
-  private HeldPushes takePushes() {
-    synchronized (rounds) {
-      HeldPushes pushes = takeHeld();
-      pushes.divideBy(mean ? Math.max(1, open.pushed.size()) : 1);
-      open.pushed.clear();
-      return pushes;
-    }
-  }
-
-  private void send(HeldPushes pushes) {
-    calls.runAll(pushes.operations().values());
   }
 }

@@ -2,7 +2,9 @@ package io.ps4j.client.internal;
 
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.internal.RowSums;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Pushes that are summed in the client, table by table, until they are sent. Not thread-safe. */
@@ -45,6 +47,22 @@ final class HeldPushes {
   void forget(TableRef table) {
     sparse.remove(table);
     dense.remove(table);
+  }
+
+  /** Sends the tables' pushes side by side, and returns the failures once all have ended. */
+  List<RuntimeException> send() {
+    Map<Operation<Void>, Call> started = new LinkedHashMap<>();
+    operations().values().forEach(push -> started.put(push, cluster.calls().begin(push)));
+    List<RuntimeException> failures = new ArrayList<>();
+    started.forEach(
+        (push, call) -> {
+          try {
+            cluster.calls().finish(push, call);
+          } catch (RuntimeException failure) {
+            failures.add(failure);
+          }
+        });
+    return failures;
   }
 
   /** One push for each table. Nothing may be added until they have been started. */

@@ -21,16 +21,21 @@ final class MergeQueue {
   /*
    * Callers only queue a copy. One merge thread at a time sums the queue into the batch, and sends
    * that and waits for it. So batches arrive in order, and a slow server fills the queue, at which
-   * callers wait.
+   * callers wait. A push that is still in the queue at its deadline fails there, so that a dead
+   * server costs a flush two timeouts, however long the queue.
    */
 
-  private record Entry(Consumer<HeldPushes> addition, Calls.Promise promise, long queuedNanos) {}
+  private record Entry(
+      Consumer<HeldPushes> addition, Calls.Promise promise, boolean watched, long queuedNanos) {}
 
   private final Cluster cluster;
   private final String name;
   private final Merging settings;
-  private final Merging.Batches batches;
+  private final int limit;
+  private final long intervalNanos;
+  private final Duration timeout;
   private final Executor mergers;
+  private final BooleanSupplier closing;
   private final Queue<Entry> queue = new ArrayDeque<>();
 
   /** Pushes so far: those queued, those wanted at once, and those answered or failed. */
@@ -38,6 +43,7 @@ final class MergeQueue {
 
   private long urgent;
   private long ended;
+  private long acknowledged;
   private boolean working;
   private @Nullable Future<?> timer;
 
@@ -46,12 +52,22 @@ final class MergeQueue {
 
   private HeldPushes sums;
 
-  MergeQueue(Cluster cluster, TableRef table, Merging settings, Executor mergers) {
+  MergeQueue(
+      Cluster cluster,
+      TableRef table,
+      Merging settings,
+      Executor mergers,
+      BooleanSupplier closing) {
     this.cluster = cluster;
     this.name = "push to " + table.spec().name();
     this.settings = settings;
-    this.batches = table.spec() instanceof SparseSpec ? settings.sparse() : settings.dense();
     this.mergers = mergers;
+    this.closing = closing;
+    var batches = table.spec() instanceof SparseSpec ? settings.sparse() : settings.dense();
+    limit = batches.limit();
+    timeout = cluster.settings().timeout();
+    // A flush can come to wait for a push that another thread made just after it began.
+    intervalNanos = Math.min(batches.interval().toNanos(), timeout.toNanos());
     sums = new HeldPushes(cluster);
   }
 
@@ -59,7 +75,7 @@ final class MergeQueue {
   synchronized CompletableFuture<Void> add(Consumer<HeldPushes> addition, boolean watched) {
     await(() -> queue.size() < settings.maxQueuedCalls());
     Calls.Promise promise = cluster.calls().promise(watched);
-    queue.add(new Entry(addition, promise, System.nanoTime()));
+    queue.add(new Entry(addition, promise, watched, System.nanoTime()));
     queued++;
     wake();
     return promise.future();
@@ -71,6 +87,11 @@ final class MergeQueue {
 
   synchronized long ended() {
     return ended;
+  }
+
+  /** How many pushes had ended when a caller's future was last completed. */
+  synchronized long acknowledged() {
+    return acknowledged;
   }
 
   /** Has what is queued now leave without waiting for more, and returns how many pushes that is. */
@@ -88,14 +109,11 @@ final class MergeQueue {
   }
 
   private void await(BooleanSupplier condition) {
-    Duration timeout = cluster.settings().timeout();
     long deadline = System.nanoTime() + timeout.toNanos();
     while (!condition.getAsBoolean()) {
       long left = deadline - System.nanoTime();
       if (left <= 0) {
-        throw new PsTimeoutException(
-            "a call timed out after %s behind a merged %s that %s had not answered; it was not sent"
-                .formatted(ClientSettings.describe(timeout), name, cluster.busyServers()));
+        throw notSent();
       }
       try {
         TimeUnit.NANOSECONDS.timedWait(this, left);
@@ -103,6 +121,12 @@ final class MergeQueue {
         throw Call.interrupted(name);
       }
     }
+  }
+
+  private PsException notSent() {
+    return new PsTimeoutException(
+        "a call timed out after %s behind a merged %s that %s had not answered; it was not sent"
+            .formatted(ClientSettings.describe(timeout), name, cluster.busyServers()));
   }
 
   private synchronized void wake() {
@@ -114,7 +138,7 @@ final class MergeQueue {
 
   /** Sends at most one batch, so that the tables take turns on the merge threads. */
   private void work() {
-    while (batch.size() < batches.limit()) {
+    while (batch.size() < limit) {
       Entry next;
       synchronized (this) {
         next = queue.poll();
@@ -127,10 +151,14 @@ final class MergeQueue {
       if (next == null) {
         break;
       }
+      if (System.nanoTime() - next.queuedNanos > timeout.toNanos()) {
+        expire(next);
+        continue;
+      }
       batch.add(next);
       try {
         next.addition.accept(sums);
-      } catch (RuntimeException | OutOfMemoryError failure) {
+      } catch (RuntimeException | Error failure) {
         end(new PsException("a merged " + name + " was not sent: " + failure));
         return;
       }
@@ -138,13 +166,22 @@ final class MergeQueue {
     end(send());
   }
 
+  /** Pushes end in order, so the batch before this one goes first. */
+  private void expire(Entry late) {
+    if (!batch.isEmpty()) {
+      settleBatch(send());
+    }
+    batch.add(late);
+    settleBatch(notSent());
+  }
+
   /** If it is not, the timer will look again. */
   private boolean isDue() {
     if (batch.isEmpty()) {
       return false;
     }
-    long left = batch.get(0).queuedNanos + batches.interval().toNanos() - System.nanoTime();
-    if (ended < urgent || left <= 0) {
+    long left = batch.get(0).queuedNanos + intervalNanos - System.nanoTime();
+    if (ended < urgent || left <= 0 || closing.getAsBoolean()) {
       return true;
     }
     if (timer == null) {
@@ -165,27 +202,34 @@ final class MergeQueue {
       return null;
     } catch (RuntimeException failure) {
       return failure;
-    } catch (OutOfMemoryError failure) {
+    } catch (Error failure) {
       return new PsException("a merged " + name + " was only partly sent: " + failure);
     }
   }
 
   private void end(@Nullable RuntimeException failure) {
-    List<Entry> done = List.copyOf(batch);
-    batch.clear();
-    sums = new HeldPushes(cluster);
+    settleBatch(failure);
     synchronized (this) {
-      ended += done.size();
-      notifyAll();
-      if (timer != null) {
-        timer.cancel(false);
-        timer = null;
-      }
       working = false;
       if (!queue.isEmpty()) {
         wake();
       }
     }
-    done.forEach(entry -> entry.promise.settle(failure));
+  }
+
+  private void settleBatch(@Nullable RuntimeException failure) {
+    sums = new HeldPushes(cluster);
+    synchronized (this) {
+      ended += batch.size();
+      acknowledged = batch.stream().anyMatch(Entry::watched) ? ended : acknowledged;
+      // No user's code runs here, and whoever is woken must find the failure.
+      batch.forEach(entry -> entry.promise.settle(failure));
+      notifyAll();
+      if (timer != null) {
+        timer.cancel(false);
+        timer = null;
+      }
+    }
+    batch.clear();
   }
 }

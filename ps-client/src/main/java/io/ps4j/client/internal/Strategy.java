@@ -1,5 +1,6 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.PsTableLostException;
 import io.ps4j.proto.v1.Gathering;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -71,12 +72,15 @@ public class Strategy {
 
   /**
    * Runs before any other call changes this table on the servers, or with null any table: a set, a
-   * removal, a clear, a new rate, a shrink or a load. Earlier pushes must come before it, and
-   * copies of the table must not be used after it.
+   * removal, a clear, a new rate, a shrink or a load. Earlier pushes must come before it. It does
+   * not fail for their sake, since the change may be the cure.
    */
   public void beforeChange(@Nullable TableRef table) {}
 
-  /** Sends the pushes that it holds back. A flush then waits for the calls that are open. */
+  /** Runs after such a change, and after a barrier. Copies fetched until now are out of date. */
+  public void afterChange(@Nullable TableRef table) {}
+
+  /** Starts the pushes that it holds back. A flush then waits for them, and reports failures. */
   public void sendHeldPushes() {}
 
   /** The calling thread will take no more steps. */
@@ -101,6 +105,36 @@ public class Strategy {
   /** The last call, before the worker leaves its job. */
   void finish() {
     sendHeldPushes();
+  }
+
+  /** The future of an async push that failed before it could return. */
+  final CompletableFuture<Void> failedPush(RuntimeException failure) {
+    Calls.Promise promise = calls.promise(false);
+    promise.settle(failure);
+    return promise.future();
+  }
+
+  /**
+   * Whether a push that failed ahead of a change is still to be reported. Not if its table is lost:
+   * the change then replaces that table, or any call on it says so.
+   */
+  static boolean outlastsChange(RuntimeException failure) {
+    return !(failure instanceof PsTableLostException);
+  }
+
+  static boolean affects(@Nullable TableRef changed, TableRef table) {
+    return changed == null || changed.uid() == table.uid();
+  }
+
+  static RuntimeException attach(RuntimeException first, RuntimeException further) {
+    first.addSuppressed(further);
+    return first;
+  }
+
+  static void throwIfAny(Optional<RuntimeException> failure) {
+    if (failure.isPresent()) {
+      throw failure.get();
+    }
   }
 
   final void countStep() {

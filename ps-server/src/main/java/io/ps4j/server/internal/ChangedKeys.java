@@ -11,7 +11,8 @@ import java.util.OptionalLong;
 final class ChangedKeys {
   /*
    * A set that would hold half the shard, or that the budget has no room for, is given up, and the
-   * worker is sent every row instead. So one that has died soon costs nothing.
+   * worker is sent every row instead. So one that has died soon costs nothing. A hand-over takes
+   * the set as it is and starts a new one, so it ends however fast others push meanwhile.
    */
 
   private static final int BYTES_PER_KEY = 32;
@@ -22,6 +23,11 @@ final class ChangedKeys {
   private long[] keys = SparseStore.NO_KEYS;
   private int count;
   private boolean everything;
+
+  /** The keys that are being handed over, and how many of them are left. */
+  private long[] due = SparseStore.NO_KEYS;
+
+  private int dueCount;
 
   /** How far a scan of every row has come, if one is under way. */
   private OptionalLong scan = OptionalLong.empty();
@@ -44,44 +50,58 @@ final class ChangedKeys {
   }
 
   void giveUp() {
-    clear();
+    dropSet();
     everything = true;
   }
 
-  /** Gives its memory back. */
+  /** Gives all its memory back. */
   void clear() {
-    account.refund((long) keys.length * BYTES_PER_KEY);
-    index = new KeyIndex();
-    keys = SparseStore.NO_KEYS;
-    count = 0;
-    everything = false;
+    dropSet();
+    dropDue();
     scan = OptionalLong.empty();
   }
 
-  boolean isEmpty() {
-    return count == 0 && !everything && scan.isEmpty();
+  /** Only once the last hand-over has ended. */
+  void beginHandOver() {
+    scan = everything ? OptionalLong.of(0) : OptionalLong.empty();
+    due = keys;
+    dueCount = count;
+    keys = SparseStore.NO_KEYS; // the charge goes with the array
+    dropSet();
   }
 
-  /** Takes out at most {@code max} keys. */
+  boolean isHandingOver() {
+    return dueCount > 0 || scan.isPresent();
+  }
+
+  /** Takes at most {@code max} keys out of the hand-over. */
   long[] take(int max, SparseStore store, int width) {
-    if (everything) {
-      everything = false;
-      scan = OptionalLong.of(0);
-    }
     if (scan.isPresent()) {
       RowBatch batch = Bodies.batch(max, max * width);
       SparseStore.Page page = store.scan(scan.getAsLong(), max, false, batch);
       scan = page.next() == 0 ? OptionalLong.empty() : OptionalLong.of(page.next());
       return Arrays.copyOf(batch.keys, page.count());
     }
-    long[] taken = Arrays.copyOfRange(keys, Math.max(0, count - max), count);
-    count -= taken.length;
-    if (count == 0) {
-      clear();
-    } else {
-      Arrays.stream(taken).forEach(index::remove);
+    long[] taken = Arrays.copyOfRange(due, Math.max(0, dueCount - max), dueCount);
+    dueCount -= taken.length;
+    if (dueCount == 0) {
+      dropDue();
     }
     return taken;
+  }
+
+  private void dropSet() {
+    account.refund((long) keys.length * BYTES_PER_KEY);
+    index = count == 0 ? index : new KeyIndex();
+    keys = SparseStore.NO_KEYS;
+    count = 0;
+    everything = false;
+  }
+
+  private void dropDue() {
+    account.refund((long) due.length * BYTES_PER_KEY);
+    due = SparseStore.NO_KEYS;
+    dueCount = 0;
   }
 
   private boolean grow(long shardRows) {

@@ -9,14 +9,18 @@ import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import io.ps4j.table.internal.RowBatch;
 import java.nio.ByteBuffer;
-import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 
-/** PULL_GEO_PARAM, and the command that starts its records. */
+/** PULL_GEO_PARAM, and the command that starts and ends its records. */
 final class GeoCommands {
   /** The Java client asks until there is no more. A plain stub gets the rest with its next pull. */
   private static final int PAGE_BYTES = 2 << 20;
+
+  private static final int MAX_JOB_CHARS = 1024;
 
   private final Host host;
 
@@ -27,59 +31,82 @@ final class GeoCommands {
   /** The sender is about to fetch whatever it uses, so its own set starts empty. */
   Frame<PsResponseMessage> track(PsRequestMessage request) {
     HostedTable.Sparse table = host.tables().sparse(request);
-    GeoRequest geo = Bodies.parse(request, GeoRequest.parser());
-    if (request.getClientId() < 0 || request.getClientId() >= geo.getWorkers()) {
-      throw table.invalid(
-          "client_id must be below the %d workers, got %d"
-              .formatted(geo.getWorkers(), request.getClientId()));
+    GeoRequest geo = parse(request, table);
+    int sender = request.getClientId();
+    long workers = Integer.toUnsignedLong(geo.getWorkers());
+    if (geo.hasWorkers() && workers == 0) {
+      table.geo.forget(geo.getJob(), sender);
+      return Replies.done(request);
     }
-    for (int rank = 0; rank < geo.getWorkers(); rank++) {
-      GeoLog.Reader reader = table.geo.readerOf(geo.getJob(), rank, true, host.budget());
-      if (rank == request.getClientId()) {
-        reader.byShard.forEach((shard, keys) -> shard.access(keys::clear));
-      }
+    if (workers > GeoLog.MAX_READERS || (geo.hasWorkers() && sender >= workers)) {
+      throw table.invalid(
+          "workers must be above the client_id %d and at most %d, got %d"
+              .formatted(sender, GeoLog.MAX_READERS, workers));
+    }
+    for (int rank = 0; rank < workers; rank++) {
+      table.geo.readerOf(geo.getJob(), rank, true, host.budget());
+    }
+    GeoLog.Reader own = table.geo.readerOf(geo.getJob(), sender, true, host.budget());
+    synchronized (own) {
+      own.forEachSet(ChangedKeys::clear);
+      own.hasMore = false;
     }
     return Replies.done(request);
   }
 
   Frame<PsResponseMessage> pull(PsRequestMessage request) {
     HostedTable.Sparse table = host.tables().sparse(request);
-    GeoRequest geo = Bodies.parse(request, GeoRequest.parser());
+    GeoRequest geo = parse(request, table);
+    table.checkReadable(); // before any key is taken out
     GeoLog.Reader reader =
         table.geo.readerOf(geo.getJob(), request.getClientId(), false, host.budget());
     synchronized (reader) {
       OptionalLong sequence =
           geo.hasSequence() ? OptionalLong.of(geo.getSequence()) : OptionalLong.empty();
       if (sequence.isEmpty() || !sequence.equals(reader.lastSequence)) {
-        reader.lastKeys = take(table, reader);
+        takePage(table, reader);
         reader.lastSequence = sequence;
       }
-      return reply(request, table, reader.lastKeys);
+      return reply(request, table, reader.lastKeys, reader.hasMore);
     }
   }
 
-  private static int pageRows(HostedTable.Sparse table) {
-    return PAGE_BYTES / (Long.BYTES + table.pullDim * Float.BYTES);
+  private static GeoRequest parse(PsRequestMessage request, HostedTable.Sparse table) {
+    GeoRequest geo = Bodies.parse(request, GeoRequest.parser());
+    if (request.getClientId() < 0) {
+      throw table.invalid("client_id must be a worker's rank, got " + request.getClientId());
+    }
+    if (geo.getJob().length() > MAX_JOB_CHARS) {
+      throw table.invalid("a job's name has at most " + MAX_JOB_CHARS + " characters");
+    }
+    return geo;
   }
 
-  private static long[] take(HostedTable.Sparse table, GeoLog.Reader reader) {
-    LongBuffer taken = LongBuffer.allocate(pageRows(table));
+  private static void takePage(HostedTable.Sparse table, GeoLog.Reader reader) {
+    if (!reader.hasMore) {
+      reader.forEachSet(ChangedKeys::beginHandOver);
+    }
+    reader.hasMore = false;
+    int pageRows = PAGE_BYTES / (Long.BYTES + table.pullDim * Float.BYTES);
+    List<long[]> runs = new ArrayList<>();
+    int[] room = {pageRows};
     reader.byShard.forEach(
         (shard, keys) ->
             shard.access(
                 () -> {
-                  while (taken.hasRemaining() && !keys.isEmpty()) {
-                    taken.put(keys.take(taken.remaining(), table.store(shard), table.pullDim));
+                  while (room[0] > 0 && keys.isHandingOver()) {
+                    long[] run = keys.take(room[0], table.store(shard), table.pullDim);
+                    runs.add(run);
+                    room[0] -= run.length;
                   }
+                  reader.hasMore |= keys.isHandingOver();
                 }));
-    long[] keys = new long[taken.position()];
-    taken.get(0, keys);
-    return keys;
+    reader.lastKeys = runs.stream().flatMapToLong(Arrays::stream).toArray();
   }
 
   /** The keys come grouped by shard. */
   private Frame<PsResponseMessage> reply(
-      PsRequestMessage request, HostedTable.Sparse table, long[] keys) {
+      PsRequestMessage request, HostedTable.Sparse table, long[] keys, boolean hasMore) {
     int floats = keys.length * table.pullDim;
     RowBatch batch = Bodies.batch(keys.length, floats);
     System.arraycopy(keys, 0, batch.keys, 0, keys.length);
@@ -98,7 +125,7 @@ final class GeoCommands {
     ByteBuffer body = Payloads.writer(reply).putInt(keys.length);
     body.asLongBuffer().put(keys);
     body.position(rowsAt).asFloatBuffer().put(batch.values, 0, floats);
-    var more = GeoResponse.newBuilder().setMore(keys.length == pageRows(table));
+    var more = GeoResponse.newBuilder().setMore(hasMore);
     return Replies.withBoth(
         request, more.build().toByteString(), reply, rowsAt + floats * Float.BYTES);
   }

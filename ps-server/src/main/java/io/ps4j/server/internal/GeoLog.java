@@ -2,15 +2,22 @@ package io.ps4j.server.internal;
 
 import io.ps4j.table.internal.MemoryBudget;
 import io.ps4j.table.internal.SparseStore;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /** For each geo worker, the keys of one table that have been pushed to since it last asked. */
 final class GeoLog {
-  private static final int MAX_READERS = 4096;
+  /*
+   * A worker that it does not know is sent every row. So it is always safe to forget one, and it
+   * forgets those that have not asked for long whenever another comes.
+   */
+
+  static final int MAX_READERS = 4096;
 
   private record Name(String job, int rank) {}
 
@@ -19,6 +26,13 @@ final class GeoLog {
     final Map<Shard, ChangedKeys> byShard = new LinkedHashMap<>();
     OptionalLong lastSequence = OptionalLong.empty();
     long[] lastKeys = SparseStore.NO_KEYS;
+    boolean hasMore;
+    private volatile long askedNanos;
+
+    /** Takes each shard's lock in turn. */
+    void forEachSet(Consumer<ChangedKeys> action) {
+      byShard.forEach((shard, keys) -> shard.access(() -> action.accept(keys)));
+    }
   }
 
   private final Shards shards;
@@ -38,27 +52,53 @@ final class GeoLog {
   }
 
   /** A reader that was not tracked may have missed anything, unless it is said to be new. */
-  Reader readerOf(String job, int rank, boolean isNew, MemoryBudget budget) {
+  synchronized Reader readerOf(String job, int rank, boolean isNew, MemoryBudget budget) {
     Name name = new Name(job, rank);
-    if (readers.size() >= MAX_READERS && !readers.containsKey(name)) {
-      throw Refusal.invalid("a table has at most " + MAX_READERS + " geo workers over all jobs");
+    Reader reader = readers.get(name);
+    if (reader == null) {
+      makeRoom();
+      reader = new Reader();
+      for (Shard shard : shards.owned) {
+        ChangedKeys keys = new ChangedKeys(budget.rows());
+        if (!isNew) {
+          keys.giveUp();
+        }
+        reader.byShard.put(shard, keys);
+      }
+      readers.put(name, reader);
     }
-    return readers.computeIfAbsent(
-        name,
-        any -> {
-          Reader reader = new Reader();
-          shards.owned.forEach(shard -> reader.byShard.put(shard, new ChangedKeys(budget.rows())));
-          if (!isNew) {
-            reader.byShard.values().forEach(ChangedKeys::giveUp);
-          }
-          return reader;
-        });
+    reader.askedNanos = System.nanoTime();
+    return reader;
+  }
+
+  synchronized void forget(String job, int rank) {
+    forget(new Name(job, rank));
   }
 
   /** For when the table is dropped or replaced. Gives the memory back. */
-  void giveUp() {
-    readers
-        .values()
-        .forEach(reader -> reader.byShard.forEach((shard, keys) -> shard.access(keys::giveUp)));
+  synchronized void giveUp() {
+    readers.keySet().forEach(this::forget);
+  }
+
+  private void makeRoom() {
+    long now = System.nanoTime();
+    readers.forEach(
+        (name, reader) -> {
+          if (now - reader.askedNanos > Sessions.LEASE.toNanos()) {
+            forget(name);
+          }
+        });
+    if (readers.size() >= MAX_READERS) {
+      readers.entrySet().stream()
+          .max(Comparator.comparingLong(entry -> now - entry.getValue().askedNanos))
+          .ifPresent(idlest -> forget(idlest.getKey()));
+    }
+  }
+
+  private void forget(Name name) {
+    Reader reader = readers.remove(name);
+    if (reader != null) {
+      reader.forEachSet(ChangedKeys::clear);
+    }
   }
 }

@@ -13,12 +13,16 @@ import java.text.ParseException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import jdk.jfr.Configuration;
 import jdk.jfr.Recording;
+import jdk.jfr.RecordingState;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,10 +34,17 @@ final class Profiler {
   /** Older events make way, so that a recording which is never stopped cannot fill the disk. */
   private static final long MAX_BYTES = 256 << 20;
 
+  /** They may hold secrets, and a profile is made to be passed on. */
+  private static final List<String> LEFT_OUT =
+      List.of("jdk.InitialEnvironmentVariable", "jdk.InitialSystemProperty", "jdk.SystemProcess");
+
+  private static final long WRITE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
   private final Host host;
   private volatile boolean running;
   private @Nullable Recording recording;
-  private @Nullable Path lastFile;
+  private @Nullable Path file;
+  private boolean closed;
 
   Profiler(Host host) {
     this.host = host;
@@ -48,7 +59,13 @@ final class Profiler {
       return handler.get();
     }
     Consumer<Frame<PsResponseMessage>> end = CommandEvent.open(host.shards().rank, request);
-    return handler.get().whenComplete((reply, never) -> end.accept(reply));
+    return handler
+        .get()
+        .thenApply(
+            reply -> {
+              end.accept(reply);
+              return reply;
+            });
   }
 
   CompletableFuture<Frame<PsResponseMessage>> start(PsRequestMessage request) {
@@ -61,64 +78,98 @@ final class Profiler {
   }
 
   /** Keeps what a running recording has. */
-  void close() {
+  synchronized void close() {
+    closed = true;
     try {
       if (running) {
         stop();
       }
-    } catch (Refusal | CheckpointException | IllegalArgumentException failure) {
+    } catch (CheckpointException failure) {
       LOG.warn("the profile is lost: {}", failure.getMessage());
     }
   }
 
   private synchronized String start() {
+    if (closed) {
+      throw new Refusal(ErrorKind.UNREACHABLE, "the server is stopping");
+    }
     if (recording == null) {
-      directory();
+      Path target = newFile();
+      Recording started = newRecording();
       try {
-        Recording started = new Recording(Configuration.getConfiguration("profile"));
-        started.enable(CommandEvent.class);
-        started.disable("jdk.InitialEnvironmentVariable"); // it may hold secrets
-        started.setMaxSize(MAX_BYTES);
+        // On a signal the recorder's own hook runs beside the server's, and ends all recordings.
+        started.setDestination(target);
+        started.setDumpOnExit(true);
         started.start();
-        recording = started;
-      } catch (IOException | ParseException | IllegalStateException failure) {
-        throw new Refusal(
-            ErrorKind.NOT_SERVED, "this JVM's flight recorder does not start: " + failure);
+      } catch (IOException | IllegalStateException failure) {
+        started.close();
+        throw new Refusal(ErrorKind.CHECKPOINT, "cannot record to " + target + ": " + failure);
       }
+      recording = started;
+      file = target;
       running = true;
     }
     return "";
   }
 
-  private synchronized String stop() {
-    Recording current = recording;
-    if (current != null) {
-      String time =
-          DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'", Locale.ROOT)
-              .withZone(ZoneOffset.UTC)
-              .format(Instant.now());
-      Path file = directory().resolve("server-" + host.shards().rank + "-" + time + ".jfr");
-      try {
-        current.dump(file);
-      } catch (IOException failure) {
-        throw CheckpointException.cannot("write", file, failure); // it goes on, for another try
-      }
-      running = false;
-      recording = null;
-      current.close();
-      lastFile = file;
-      LOG.info("wrote the profile {}", file);
+  private static Recording newRecording() {
+    try {
+      Recording recording = new Recording(Configuration.getConfiguration("profile"));
+      recording.enable(CommandEvent.class);
+      LEFT_OUT.forEach(recording::disable);
+      recording.setMaxSize(MAX_BYTES);
+      return recording;
+    } catch (IOException | ParseException | IllegalStateException failure) {
+      throw new Refusal(
+          ErrorKind.NOT_SERVED, "this JVM's flight recorder does not start: " + failure);
     }
-    if (lastFile == null) {
-      throw Refusal.invalid("the profiler has not been started");
-    }
-    return lastFile.toString();
   }
 
-  private Path directory() {
-    Path directory = host.files().resolve("profiles");
+  private synchronized String stop() {
+    Recording current = recording;
+    Path written = file;
+    if (written == null) {
+      throw Refusal.invalid("the profiler has not been started");
+    }
+    if (current != null) {
+      running = false;
+      recording = null;
+      write(current);
+    }
     try {
-      return Files.createDirectories(directory);
+      if (Files.size(written) == 0) {
+        throw new IOException("the flight recorder wrote nothing; see the server's output");
+      }
+    } catch (IOException failure) {
+      throw CheckpointException.cannot("write", written, failure);
+    }
+    LOG.info("the profile is in {}", written);
+    return written.toString();
+  }
+
+  /** A recording closes itself once its file is written. */
+  private static void write(Recording recording) {
+    try (recording) {
+      try {
+        recording.stop();
+      } catch (IllegalStateException stoppedByTheHook) {
+        long deadline = System.nanoTime() + WRITE_NANOS;
+        while (recording.getState() != RecordingState.CLOSED && System.nanoTime() - deadline < 0) {
+          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+        }
+      }
+    }
+  }
+
+  private Path newFile() {
+    Path directory = host.files().resolve("profiles");
+    String time =
+        DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'", Locale.ROOT)
+            .withZone(ZoneOffset.UTC)
+            .format(Instant.now());
+    try {
+      return Files.createDirectories(directory)
+          .resolve("server-" + host.shards().rank + "-" + time + ".jfr");
     } catch (IOException failure) {
       throw CheckpointException.cannot("create", directory, failure);
     }
