@@ -2,6 +2,7 @@ package io.ps4j.client;
 
 import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.client.internal.Cluster;
+import io.ps4j.client.internal.PostOffice;
 import io.ps4j.client.internal.Teamwork;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.LaunchVariables;
@@ -36,6 +37,8 @@ import org.jspecify.annotations.Nullable;
 public final class PsClient extends ClusterClient implements AutoCloseable {
   private final ClientSettings settings;
   private final Teamwork team;
+  private final Object messengerLock = new Object();
+  private @Nullable Messenger messenger;
 
   private PsClient(Cluster cluster, Teamwork team, ClientSettings settings) {
     super(cluster, team.strategy());
@@ -174,6 +177,30 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
     return team.startInOrder(team.collective(values, checkRank(root)));
   }
 
+  /** This worker's messenger. The first call starts it, with default options. */
+  public Messenger messenger() {
+    synchronized (messengerLock) {
+      return messenger != null ? messenger : messenger(MessengerOptions.defaults());
+    }
+  }
+
+  /**
+   * Starts this worker's own service, and tells the job where it is. It waits for no other worker.
+   *
+   * @throws IllegalArgumentException if it would listen beyond loopback and is not allowed to
+   * @throws java.io.UncheckedIOException if it cannot listen there
+   * @throws IllegalStateException if the client already has a messenger
+   */
+  public Messenger messenger(MessengerOptions options) {
+    synchronized (messengerLock) {
+      if (messenger != null) {
+        throw new IllegalStateException("this client has a messenger; messenger() returns it");
+      }
+      messenger = new Messenger(new PostOffice(cluster, team, options.settings));
+      return messenger;
+    }
+  }
+
   /** The job that this worker belongs to. */
   public String job() {
     return settings.job();
@@ -199,7 +226,17 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
    */
   @Override
   public void close() {
-    team.close();
+    try {
+      team.close();
+    } finally {
+      Messenger started;
+      synchronized (messengerLock) {
+        started = messenger;
+      }
+      if (started != null) {
+        started.office.close();
+      }
+    }
   }
 
   private int checkRank(int rank) {

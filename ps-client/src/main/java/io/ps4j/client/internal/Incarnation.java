@@ -10,12 +10,21 @@ import java.util.Set;
 final class Incarnation {
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  private final long id = RANDOM.nextLong();
+  private final long id;
 
   /** In ascending order, since that is how they are added. */
   private final Set<Long> unsettled = new LinkedHashSet<>();
 
   private long nextSequence = 1;
+
+  Incarnation() {
+    this(RANDOM.nextLong());
+  }
+
+  /** Numbers of their own under a client's id, for a receiver that is no server. */
+  Incarnation(long id) {
+    this.id = id;
+  }
 
   long id() {
     return id;

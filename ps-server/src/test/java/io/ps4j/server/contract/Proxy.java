@@ -73,8 +73,12 @@ final class Proxy implements AutoCloseable {
     return "127.0.0.1:" + front.getPort();
   }
 
-  synchronized void forwardTo(PsServer server) {
-    back = PlainStub.channelTo(server.port());
+  void forwardTo(PsServer server) {
+    forwardTo(server.port());
+  }
+
+  synchronized void forwardTo(int port) {
+    back = PlainStub.channelTo(port);
   }
 
   /** Decides by its request on each reply from now on. The reply to a hello is never lost. */
