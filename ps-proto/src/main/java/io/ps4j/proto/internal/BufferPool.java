@@ -25,19 +25,23 @@ public final class BufferPool {
     if (bytes < MIN_POOLED_BYTES || bytes > MAX_POOLED_BYTES) {
       return new byte[bytes];
     }
-    int log = Integer.SIZE - Integer.numberOfLeadingZeros(bytes - 1);
+    int log = logOf(bytes);
+    if (bytes > sizeOf(log)) {
+      log++;
+    }
     ArrayDeque<byte[]> idle = IDLE.get(log);
     byte[] buffer;
     synchronized (idle) {
       buffer = idle.pollLast();
     }
-    return buffer != null ? buffer : new byte[1 << log];
+    return buffer != null ? buffer : new byte[sizeOf(log)];
   }
 
   /** Takes back a buffer from {@link #take}, which nothing may use afterwards. */
   public static void give(byte[] buffer) {
-    if (buffer.length >= MIN_POOLED_BYTES && buffer.length <= MAX_POOLED_BYTES) {
-      ArrayDeque<byte[]> idle = IDLE.get(Integer.numberOfTrailingZeros(buffer.length));
+    int log = logOf(Math.max(buffer.length, MIN_POOLED_BYTES));
+    if (buffer.length == sizeOf(log) && log <= logOf(MAX_POOLED_BYTES)) {
+      ArrayDeque<byte[]> idle = IDLE.get(log);
       synchronized (idle) {
         if (idle.size()
             < Math.min(MAX_IDLE_BUFFERS_PER_SIZE, MAX_IDLE_BYTES_PER_SIZE / buffer.length)) {
@@ -45,5 +49,14 @@ public final class BufferPool {
         }
       }
     }
+  }
+
+  /** A chunk is a power of two of floats with its keys and header, so sizes lie a little above. */
+  private static int sizeOf(int log) {
+    return (1 << log) + (1 << (log - 3)) + (1 << 8);
+  }
+
+  private static int logOf(int bytes) {
+    return Integer.SIZE - 1 - Integer.numberOfLeadingZeros(bytes);
   }
 }
