@@ -35,6 +35,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       LoadCommand.class,
       ExportCommand.class,
       ImportCommand.class,
+      DropCommand.class,
       StopCommand.class,
       BenchCommand.class,
     })

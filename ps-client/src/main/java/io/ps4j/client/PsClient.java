@@ -90,7 +90,8 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
    * done, though not for callbacks on its future. A synchronous round stays staged until its step.
    *
    * @throws PsException the failure of an async call that changes state, if there has been one
-   *     since the last flush; further ones are attached as suppressed
+   *     since the last flush, or of a call of this thread since its own last flush; further ones
+   *     are attached as suppressed
    */
   public void flush() {
     team.flush();
@@ -105,7 +106,7 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
   /**
    * Ends this worker's round on every table, and waits as its {@link Mode} says. If it fails, never
    * push the round again. In sync mode its pushes are kept, and calling again goes on from there,
-   * unless a {@link PsFullException} says that the round has been applied to all keys but those.
+   * unless {@link #round()} has moved on, as it has after a {@link PsFullException}.
    *
    * @throws PsTimeoutException naming the ranks that it waited for
    * @throws PsUnreachableException as soon as one of them has died; the next call waits for its
@@ -139,7 +140,8 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
   /**
    * Flushes, then waits until every worker of the job that has not closed has called this with the
    * same name. A name can be used again at once. It fails as {@link #step} does, and this worker
-   * then no longer counts as waiting.
+   * then no longer counts as waiting. Make the same call again: it returns at once if the others
+   * have passed meanwhile.
    *
    * @throws IllegalStateException if another thread of this worker is waiting at the same name
    */

@@ -44,7 +44,11 @@ public sealed interface Optimizer permits StandardOptimizer {
     return of("adamW", Map.of("rate", rate));
   }
 
-  /** FTRL-Proximal, by default with accumulators that start at 0.1 and no regularisation. */
+  /**
+   * FTRL-Proximal, by default with accumulators that start at 0.1 and no regularisation. Each step
+   * works a weight out anew from its state, so an initial value or a set lasts only until the next
+   * push; to warm-start a sparse row, set it with its state.
+   */
   static Optimizer ftrl(float rate) {
     return of("ftrl", Map.of("rate", rate));
   }

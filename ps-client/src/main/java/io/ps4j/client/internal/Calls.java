@@ -1,7 +1,6 @@
 package io.ps4j.client.internal;
 
 import io.ps4j.client.PsReplacedException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,17 +10,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a client's operations, and keeps track of those that are open for flush and close. */
 public final class Calls {
-  /** More would only repeat the same trouble, and fill the heap of a caller that never flushes. */
-  private static final int MAX_KEPT_FAILURES = 16;
-
-  private record Failure(RuntimeException cause, CallFuture<?> future) {}
-
   /** A change that has been accepted, and that goes out later as part of another call. */
   final class Promise {
     private final CallFuture<Void> future = new CallFuture<>();
@@ -53,8 +46,7 @@ public final class Calls {
 
   private final Set<OpenCall> open = ConcurrentHashMap.newKeySet();
 
-  /** The async changes that have failed since the last flush. Guards itself. */
-  private final List<Failure> failures = new ArrayList<>();
+  private final FailureLog failures = new FailureLog();
 
   /** Refuses calls with steps. Those under way still need to make simple calls. */
   private volatile boolean closing;
@@ -70,18 +62,6 @@ public final class Calls {
   /** Blocks until the operation is done. */
   public <T> T run(Operation<T> operation) {
     return finish(operation, begin(operation));
-  }
-
-  /** As {@link #run}, but an interrupt is only passed on. */
-  <T> T runUninterruptibly(Operation<T> operation) {
-    boolean interrupted = Thread.interrupted();
-    try {
-      return outcome(operation, begin(operation).settled.join());
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
   }
 
   /** Runs them side by side, and throws the first failure once all have ended. */
@@ -100,7 +80,7 @@ public final class Calls {
 
   /** Throws what a flush would, without waiting. */
   void reportFailures() {
-    reportFailures(failure -> true);
+    failures.reportTo(Thread.currentThread());
   }
 
   /** Fails every later call. */
@@ -187,12 +167,13 @@ public final class Calls {
   }
 
   public void flush() {
-    flush(List.copyOf(open));
+    flush(List.copyOf(open), Thread.currentThread());
   }
 
   public CompletableFuture<Void> flushAsync() {
     List<OpenCall> earlier = List.copyOf(open);
-    return CompletableFuture.runAsync(() -> flush(earlier), Threads.CALLBACKS);
+    Thread caller = Thread.currentThread();
+    return CompletableFuture.runAsync(() -> flush(earlier, caller), Threads.CALLBACKS);
   }
 
   /** Refuses new calls, waits for the open ones, and throws a failure that nobody has seen. */
@@ -204,12 +185,12 @@ public final class Calls {
       closed = true;
     }
     awaitOpen();
-    reportFailures(failure -> !failure.future.isWatched());
+    failures.reportUnseen();
   }
 
-  private void flush(List<OpenCall> earlier) {
+  private void flush(List<OpenCall> earlier, Thread caller) {
     earlier.forEach(OpenCall::await);
-    reportFailures();
+    failures.reportTo(caller);
   }
 
   private <T> CompletableFuture<T> startSteps(boolean changesState, Supplier<T> steps) {
@@ -272,39 +253,12 @@ public final class Calls {
       future.complete(value);
     } catch (RuntimeException | Error failure) {
       if (changesState && failure instanceof RuntimeException cause) {
-        keep(new Failure(cause, future));
+        failures.add(cause, future);
       }
       entry.end();
       future.completeExceptionally(failure);
     } finally {
       open.remove(entry);
-    }
-  }
-
-  private void keep(Failure failure) {
-    synchronized (failures) {
-      if (failures.size() == MAX_KEPT_FAILURES) {
-        // Close reports only what nobody has seen, so that kind is dropped last.
-        failures.remove(
-            failures.stream()
-                .skip(1)
-                .filter(kept -> kept.future.isWatched())
-                .findFirst()
-                .orElse(failures.get(MAX_KEPT_FAILURES - 1)));
-      }
-      failures.add(failure);
-    }
-  }
-
-  private void reportFailures(Predicate<Failure> due) {
-    List<RuntimeException> causes;
-    synchronized (failures) {
-      causes = failures.stream().filter(due).map(Failure::cause).distinct().toList();
-      failures.clear();
-    }
-    if (!causes.isEmpty()) {
-      causes.stream().skip(1).forEach(causes.get(0)::addSuppressed);
-      throw causes.get(0);
     }
   }
 }

@@ -127,7 +127,7 @@ public final class Catalog {
   }
 
   static String lossOf(String table, List<String> servers) {
-    return "table %s is missing on %s, perhaps after a restart; load a checkpoint, or to start it afresh, drop it first"
+    return "table %s is missing on %s, perhaps after a restart; load a checkpoint, or to start it afresh, drop it first (ps4j drop)"
         .formatted(table, String.join(" and ", servers));
   }
 

@@ -200,16 +200,18 @@ final class Lane {
       then.add(() -> LOG.warn("lost the connection to {}: {}", peer, cause));
     }
     lastTrouble = cause;
+    // A server that has answered before may only be paused, and has until the call's deadline.
+    boolean paused = silent && state == State.GREETING && peer.wasReached();
     disconnect(Connection::abort, then);
     for (Exchange exchange : open.values()) {
-      if (!waitsForStart(exchange)) {
+      if (!waitsForStart(exchange) && !paused) {
         exchange.setbacks++;
       }
     }
     failWhere(
         exchange -> exchange.setbacks > settings.retries(),
         exchange ->
-            silent
+            silent && exchange.sends > 0
                 ? timedOut(exchange)
                 : unreachable(
                     exchange,

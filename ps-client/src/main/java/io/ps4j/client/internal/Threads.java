@@ -16,7 +16,19 @@ final class Threads {
 
   private static final ScheduledThreadPoolExecutor TIMER = newTimer();
 
+  private static final class Own extends Thread {
+    Own(Runnable task, String name) {
+      super(task, name);
+      setDaemon(true);
+    }
+  }
+
   private Threads() {}
+
+  /** Such a thread serves one caller after another, so it stands for none of them. */
+  static boolean isOwn(Thread thread) {
+    return thread instanceof Own;
+  }
 
   /** The task must not block. */
   static Future<?> schedule(Runnable task, long delayNanos) {
@@ -41,10 +53,6 @@ final class Threads {
   }
 
   private static ThreadFactory daemons(String name) {
-    return task -> {
-      Thread thread = new Thread(task, name);
-      thread.setDaemon(true);
-      return thread;
-    };
+    return task -> new Own(task, name);
   }
 }

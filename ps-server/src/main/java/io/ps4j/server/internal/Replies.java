@@ -52,7 +52,7 @@ final class Replies {
     var refusal =
         new Refusal(
             ErrorKind.FULL,
-            "its memory budget of %s is used up; raise --memory, add servers, remove rows, or let the table evict"
+            "its memory budget of %s is used up; raise --memory, add servers, remove rows, or let the table evict; one that does has had more keys at once than it can hold"
                 .formatted(Budgets.describe(budget.limit())));
     long[] keys = leftOut.stream().flatMapToLong(Arrays::stream).toArray();
     return Frame.of(refusing(request, refusal).setAttachment(Payloads.keys(keys)).build());

@@ -54,6 +54,19 @@ class DeadlinesAndRetriesTest {
     }
   }
 
+  @Test
+  void aServerThatStaysSilentOnNewConnectionsHasUntilTheDeadline() {
+    PsClient.Builder builder = PsClient.builder(cluster.servers()).retries(1);
+    try (PsClient ps = builder.connectTimeout(Duration.ofSeconds(2)).build()) {
+      SparseTable table = ps.sparseTable(ROWS);
+      faulty.ignoreHellos(2);
+
+      table.push(KEY_OF_SERVER_1, rowsOf(1));
+
+      assertThat(table.pull(KEY_OF_SERVER_1)[0]).isEqualTo(-1);
+    }
+  }
+
   /**
    * The wait ends in the same instant as the request ahead of it. That is a race, hence several.
    */

@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
 import io.ps4j.client.PsClient;
+import io.ps4j.client.SparseTable;
 import io.ps4j.server.LocalCluster;
 import io.ps4j.table.Optimizer;
+import io.ps4j.table.SparseSpec;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -81,5 +84,16 @@ class FtrlTest {
       assertArrayEquals(expected, weights.pull(), TOLERANCE, "step " + step);
     }
     return weights.pull();
+  }
+
+  @Test
+  void gradientsWhoseSquaresUnderflowMoveAWeightOnlyALittle() {
+    try (LocalCluster own = LocalCluster.start(1);
+        PsClient client = PsClient.connect(own.servers())) {
+      Optimizer ftrl = Optimizer.ftrl(1).withInitialAccumulator(0);
+      SparseTable table = client.sparseTable(SparseSpec.builder("tiny", 1).optimizer(ftrl).build());
+      table.push(new long[] {1}, new float[] {1e-30f});
+      assertThat(table.pull(new long[] {1})[0]).isBetween(-1e-6f, 0f);
+    }
   }
 }

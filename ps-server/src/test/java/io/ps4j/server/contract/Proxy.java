@@ -46,6 +46,7 @@ final class Proxy implements AutoCloseable {
   private ManagedChannel back;
   private Function<PsRequestMessage, Fate> fates = request -> Fate.DELIVER;
   private boolean stripsIdentity;
+  private int hellosToIgnore;
   private int lost;
   private int goodbyes;
 
@@ -84,6 +85,11 @@ final class Proxy implements AutoCloseable {
   /** Decides by its request on each reply from now on. The reply to a hello is never lost. */
   synchronized void treatReplies(Function<PsRequestMessage, Fate> fateOfReplyTo) {
     fates = fateOfReplyTo;
+  }
+
+  /** Takes the next few streams and stays silent on them, as a paused server does. */
+  synchronized void ignoreHellos(int count) {
+    hellosToIgnore = count;
   }
 
   /** Switches deduplication off: a server applies whatever comes without an identity. */
@@ -160,6 +166,10 @@ final class Proxy implements AutoCloseable {
           () -> {
             if (!ended) {
               seen.add(new Seen(request, number));
+              if (request.getCmdId() == PsCmdID.PS_HELLO_VALUE && hellosToIgnore > 0) {
+                hellosToIgnore--;
+                return;
+              }
               requests.put(request.getRequestId(), request);
               server.onNext(stripsIdentity ? request.toBuilder().clearIdentity().build() : request);
             }

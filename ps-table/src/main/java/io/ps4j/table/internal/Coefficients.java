@@ -31,6 +31,9 @@ final class Coefficients {
   final float twiceL2;
   final float beta;
 
+  /** FTRL's divisor if the squares are too small for a float, as if they were the smallest. */
+  final float leastCurvature;
+
   Coefficients(Optimizer optimizer) {
     Map<String, Float> settings = optimizer.settings();
     rate = optimizer.learningRate();
@@ -52,5 +55,6 @@ final class Coefficients {
     l1 = settings.getOrDefault("l1", 0f);
     twiceL2 = Kernels.finite(2 * settings.getOrDefault("l2", 0f));
     beta = settings.getOrDefault("beta", 0f);
+    leastCurvature = Math.max(0x1p-63f / rate, Float.MIN_NORMAL);
   }
 }

@@ -185,7 +185,7 @@ public class Kernels {
       float root = sqrt(squares);
       float pull = (root - sqrt(before)) * row[at + i] / c.rate;
       float linear = finite(row[at + 2 * width + i] + gradient - pull);
-      float curvature = Math.max((root + c.beta) / c.rate + c.twiceL2, Float.MIN_NORMAL);
+      float curvature = Math.max((root + c.beta) / c.rate + c.twiceL2, c.leastCurvature);
       row[at + width + i] = squares;
       row[at + 2 * width + i] = linear;
       row[at + i] = finite((Math.max(Math.min(linear, c.l1), -c.l1) - linear) / curvature);

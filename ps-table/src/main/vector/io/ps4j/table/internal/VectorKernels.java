@@ -185,7 +185,7 @@ final class VectorKernels extends Kernels {
       var root = squares.sqrt();
       var pull = root.sub(before.sqrt()).mul(load(row, at + i)).div(c.rate);
       var linear = clamp(load(row, at + 2 * width + i).add(gradient).sub(pull), MAX);
-      var curvature = root.add(c.beta).div(c.rate).add(c.twiceL2).max(Float.MIN_NORMAL);
+      var curvature = root.add(c.beta).div(c.rate).add(c.twiceL2).max(c.leastCurvature);
       squares.intoArray(row, at + width + i);
       linear.intoArray(row, at + 2 * width + i);
       clamp(clamp(linear, c.l1).sub(linear).div(curvature), MAX).intoArray(row, at + i);
