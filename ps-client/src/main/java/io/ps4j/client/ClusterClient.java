@@ -118,14 +118,12 @@ public abstract sealed class ClusterClient permits PsClient {
 
   /** Clears every table, as its own {@code clear()} does. */
   public void clearAll() {
-    strategy.beforeChange(null);
-    calls.run(ControlOperation.clearAll(cluster));
+    calls.run(strategy.changing(null, ControlOperation.clearAll(cluster)));
   }
 
   /** As {@link #clearAll}. */
   public CompletableFuture<Void> clearAllAsync() {
-    strategy.beforeChange(null);
-    return calls.start(ControlOperation.clearAll(cluster));
+    return calls.start(strategy.changing(null, ControlOperation.clearAll(cluster)));
   }
 
   /** Saves every table in full. See {@link #save(String, SaveOptions)}. */
@@ -247,8 +245,7 @@ public abstract sealed class ClusterClient permits PsClient {
   }
 
   private Supplier<LoadResult> loading(String directory, LoadOptions options) {
-    strategy.beforeChange(null);
-    return new TableJobs(cluster).load(directory, options);
+    return strategy.changingInSteps(null, () -> new TableJobs(cluster).load(directory, options));
   }
 
   private Supplier<Void> stopping() {

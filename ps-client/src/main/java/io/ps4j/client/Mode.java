@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
  * each {@code with} method returns a copy, and throws {@link IllegalArgumentException} for a value
  * out of range or a setting that this mode does not have.
  *
- * <p>A loop of pull, push and step runs unchanged in every mode.
+ * <p>A loop of pull, push and step runs unchanged in every mode. In async, half-async and geo mode,
+ * a call that changes a table other than by a push waits for the earlier pushes before it starts,
+ * also if it is an async one.
  */
 public final class Mode {
   final ModeSettings settings;

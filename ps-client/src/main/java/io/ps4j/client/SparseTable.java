@@ -265,8 +265,7 @@ public final class SparseTable extends Table {
   }
 
   private Supplier<Long> shrinking(int unseenShrinks) {
-    strategy.beforeChange(ref);
-    return new TableJobs(cluster).shrink(ref, unseenShrinks);
+    return strategy.changingInSteps(ref, () -> new TableJobs(cluster).shrink(ref, unseenShrinks));
   }
 
   private long[] ownedBy(int rank, long[] keys) {

@@ -3,6 +3,7 @@ package io.ps4j.client;
 import io.ps4j.client.internal.Calls;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.ControlOperation;
+import io.ps4j.client.internal.Operation;
 import io.ps4j.client.internal.StatusReader;
 import io.ps4j.client.internal.Strategy;
 import io.ps4j.client.internal.TableJobs;
@@ -105,9 +106,8 @@ public abstract sealed class Table permits SparseTable, DenseTable {
   }
 
   /** Lets the mode prepare for a change that is not a push, once that has passed its checks. */
-  final <T> T changing(T call) {
-    strategy.beforeChange(ref);
-    return call;
+  final Operation<Void> changing(Operation<Void> change) {
+    return strategy.changing(ref, change);
   }
 
   private Supplier<SaveResult> saving(String directory) {
@@ -116,8 +116,8 @@ public abstract sealed class Table permits SparseTable, DenseTable {
   }
 
   private Supplier<LoadResult> loading(String directory) {
-    strategy.beforeChange(ref);
-    return new TableJobs(cluster).load(directory, LoadOptions.defaults().withTables(name()));
+    LoadOptions options = LoadOptions.defaults().withTables(name());
+    return strategy.changingInSteps(ref, () -> new TableJobs(cluster).load(directory, options));
   }
 
   private TableStats readStats() {

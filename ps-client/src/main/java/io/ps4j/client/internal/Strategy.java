@@ -80,6 +80,30 @@ public class Strategy {
   /** Runs after such a change, and after a barrier. Copies fetched until now are out of date. */
   public void afterChange(@Nullable TableRef table) {}
 
+  /** Puts a change that has been checked between those two. */
+  public final Operation<Void> changing(@Nullable TableRef table, Operation<Void> change) {
+    beforeChange(table);
+    return change.then(
+        () -> {
+          afterChange(table);
+          return Operation.nothing();
+        });
+  }
+
+  /** The same for a change in several steps, which are planned after the earlier pushes. */
+  public final <T> Supplier<T> changingInSteps(
+      @Nullable TableRef table, Supplier<Supplier<T>> plan) {
+    beforeChange(table);
+    Supplier<T> steps = plan.get();
+    return () -> {
+      try {
+        return steps.get();
+      } finally {
+        afterChange(table);
+      }
+    };
+  }
+
   /** Starts the pushes that it holds back. A flush then waits for them, and reports failures. */
   public void sendHeldPushes() {}
 

@@ -146,7 +146,7 @@ class HalfAsyncModeTest {
 
   @Test
   void aTimeoutNamesTheLateThreadAndKeepsThePushes() {
-    Duration timeout = Duration.ofMillis(500);
+    Duration timeout = Duration.ofSeconds(1);
     try (PsClient ps = cluster.patientClient().timeout(timeout).mode(Mode.halfAsync()).build();
         PsClient plain = client(Mode.direct())) {
       SparseTable seen = plain.sparseTable(sparse("rows").build());

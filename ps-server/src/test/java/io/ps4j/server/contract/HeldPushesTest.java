@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
@@ -235,6 +236,32 @@ class HeldPushesTest {
         ps.step();
       }
       assertThat(ps.tables()).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("modes")
+  void whatIsPulledDuringAChangeIsNotKeptBeyondIt(Mode mode) {
+    plain.save("zeros");
+    try (PsClient ps = builder(mode).build()) {
+      SparseTable rows = ps.sparseTable("rows");
+      DenseTable net = ps.denseTable("net");
+      for (int i = 1; i <= 3; i++) {
+        var sets = List.of(rows.setAsync(KEYS, rowsOf(i, i)), net.setAsync(rowsOf(i)));
+        rows.pull(KEYS);
+        weightsOf(net);
+        sets.forEach(CompletableFuture::join);
+        assertThat(rows.pull(KEYS)).containsOnly(i);
+        assertThat(weightsOf(net)).containsOnly(i);
+      }
+
+      var load = ps.loadAsync("zeros");
+      rows.pull(KEYS);
+      weightsOf(net);
+      load.join();
+
+      assertThat(rows.pull(KEYS)).containsOnly(0);
+      assertThat(weightsOf(net)).containsOnly(0);
     }
   }
 
