@@ -56,6 +56,12 @@ public final class Teamwork {
     flushPushes();
   }
 
+  public CompletableFuture<Void> flushAsync() {
+    strategy.sendHeldPushes();
+    return CompletableFuture.allOf(
+        calls.flushAsync(), CompletableFuture.runAsync(turns.last(), Threads.CALLBACKS));
+  }
+
   public void step() {
     membership.checkOpen();
     strategy.step();
@@ -72,13 +78,14 @@ public final class Teamwork {
         throw new IllegalStateException("this worker is already waiting at barrier " + name);
       }
       try {
-        long deadline = membership.deadline();
         awaitEarlier.run();
+        long deadline = membership.deadline();
         flushPushes();
         long ticket = unpassed.computeIfAbsent(name, any -> membership.nextTicket());
         var meeting = Meeting.newBuilder().setName(name).setTicket(ticket);
         membership.meet("barrier " + name, meeting.setPurpose("barrier " + name), deadline);
         unpassed.remove(name);
+        strategy.afterChange(null); // a copy fetched during the wait may lack the others' pushes
       } finally {
         waitingAt.remove(name);
       }

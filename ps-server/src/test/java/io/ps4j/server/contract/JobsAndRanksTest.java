@@ -16,6 +16,9 @@ import io.ps4j.client.PsReplacedException;
 import io.ps4j.client.PsTableLostException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.client.SparseTable;
+import io.ps4j.proto.v1.PsCmdID;
+import io.ps4j.proto.v1.WorkerRequest;
+import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -95,6 +98,20 @@ class JobsAndRanksTest {
             .isInstanceOf(PsReplacedException.class);
         assertThat(successor.sparseTable("t").pull(keysBelow(2))).containsOnly(0);
       }
+    }
+  }
+
+  @Test
+  void heartbeatsGoOnWhileTheirRepliesAreLate() {
+    try (ProxiedCluster proxied = new ProxiedCluster(1);
+        PsClient ps =
+            proxied.patientClient().heartbeatTimeout(Duration.ofMillis(50)).worker(0, 2).build()) {
+      proxied.hold(PsCmdID.PS_WORKER);
+
+      proxied.awaitHeld(5);
+
+      proxied.release();
+      assertThat(Crew.requestsOf(proxied, ps.rank()).filter(WorkerRequest::getJoin)).hasSize(1);
     }
   }
 

@@ -86,6 +86,18 @@ class GroupsTest {
   }
 
   @Test
+  void replacementOfTheLastWorkerWaitsForThoseWhoHadLeftUntilTheyLeaveAgain() {
+    join(0, 2);
+    leave(join(1, 2));
+    Worker successor = join(0, 2);
+    assertThat(missing(meet(successor, 1))).containsExactly("1 NOT_BACK");
+
+    leave(join(1, 2));
+
+    assertThat(meet(successor, 1).getDone()).isTrue();
+  }
+
+  @Test
   void withdrawalThatOvertakesItsWaitOpensNothing() {
     Worker late = join(0, 2);
     Worker other = join(1, 2);
