@@ -241,6 +241,29 @@ class HeldPushesTest {
 
   @ParameterizedTest
   @MethodSource("modes")
+  void whatIsPulledDuringABarrierIsNotKeptBeyondIt(Mode mode) {
+    try (PsClient early = builder(mode).worker(0, 2).build();
+        PsClient late = builder(mode).worker(1, 2).build()) {
+      SparseTable rows = early.sparseTable("rows");
+      DenseTable net = early.denseTable("net");
+      rows.push(KEYS, rowsOf(-1, -1));
+      var barrier = early.barrierAsync("epoch");
+      eventually().until(() -> stored.pull(KEYS)[0] == 1); // it has flushed
+      rows.pull(KEYS);
+      weightsOf(net);
+
+      late.sparseTable("rows").push(KEYS, rowsOf(-1, -1));
+      late.denseTable("net").push(rowsOf(-1));
+      late.barrier("epoch");
+      barrier.join();
+
+      assertThat(rows.pull(KEYS)).containsOnly(2);
+      assertThat(weightsOf(net)).containsOnly(1);
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("modes")
   void whatIsPulledDuringAChangeIsNotKeptBeyondIt(Mode mode) {
     plain.save("zeros");
     try (PsClient ps = builder(mode).build()) {
