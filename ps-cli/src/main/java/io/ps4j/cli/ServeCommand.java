@@ -68,6 +68,12 @@ final class ServeCommand implements Callable<Integer> {
           "Allow listening beyond loopback. Anyone who can connect can then read and change the tables, and stop the server.")
   private boolean insecure;
 
+  @Option(
+      names = "--trainers",
+      paramLabel = "N",
+      description = "How many plain stubs Paddle's barrier command waits for. Default: PADDLE_TRAINERS_NUM.")
+  private @Nullable Integer trainers;
+
   @Mixin private StorageOptions storage;
 
   @Override
@@ -108,6 +114,7 @@ final class ServeCommand implements Callable<Integer> {
         .ifPresent(builder::cluster);
     Optional.ofNullable(advertise).or(() -> podAddress(variables)).ifPresent(builder::advertise);
     Optional.ofNullable(shards).ifPresent(builder::shards);
+    Optional.ofNullable(trainers).or(variables::workerCount).ifPresent(builder::trainers);
     storage.applyTo(builder);
     return builder;
   }

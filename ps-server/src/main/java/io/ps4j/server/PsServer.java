@@ -129,6 +129,7 @@ public final class PsServer implements AutoCloseable {
     private Duration checkpointEvery = Duration.ZERO;
     private int checkpointsKept = 2;
     private int checkpointDeltas;
+    private int trainers;
 
     private Builder() {}
 
@@ -175,6 +176,16 @@ public final class PsServer implements AutoCloseable {
     /** Allows listening beyond loopback, where anyone who can connect can read, change and stop. */
     public Builder insecure(boolean insecure) {
       this.insecure = insecure;
+      return this;
+    }
+
+    /**
+     * Sets how many trainers Paddle's barrier command waits for. It concerns only plain stubs: Java
+     * clients bring the size of their own job.
+     */
+    public Builder trainers(int count) {
+      require(count >= 1, "there must be at least 1 trainer", count);
+      trainers = count;
       return this;
     }
 
@@ -271,7 +282,7 @@ public final class PsServer implements AutoCloseable {
           checkpointDirectory == null
               ? null
               : CheckpointPolicy.checked(
-                  files, checkpointDirectory, checkpointEvery, checkpointsKept, checkpointDeltas));
+                  files, checkpointDirectory, checkpointEvery, checkpointsKept, checkpointDeltas), trainers);
     }
 
     private static void require(boolean holds, String rule, Object given) {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Node {
   /** What the operator has chosen. */
   public record Settings(
-      MemoryBudget budget, DataDirectory files, @Nullable CheckpointPolicy checkpoints) {}
+      MemoryBudget budget, DataDirectory files, @Nullable CheckpointPolicy checkpoints, int trainers) {}
 
   private final Host host;
   private final Upkeep upkeep;
@@ -41,7 +41,7 @@ public final class Node {
     peers = new Peers(shards, jobs);
     checkpoints =
         settings.checkpoints == null ? null : new OwnCheckpoints(host, peers, settings.checkpoints);
-    workers = new WorkerCommands(host, 0);
+    workers = new WorkerCommands(host, settings.trainers);
     dispatcher = new Dispatcher(host, upkeep, jobs, workers, stop);
   }
 
