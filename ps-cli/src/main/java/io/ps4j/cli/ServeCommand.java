@@ -71,7 +71,8 @@ final class ServeCommand implements Callable<Integer> {
   @Option(
       names = "--trainers",
       paramLabel = "N",
-      description = "How many plain stubs Paddle's barrier command waits for. Default: PADDLE_TRAINERS_NUM.")
+      description =
+          "How many plain stubs Paddle's barrier command waits for. Default: PADDLE_TRAINERS_NUM.")
   private @Nullable Integer trainers;
 
   @Mixin private StorageOptions storage;

@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
  * call blocks until it is done or its deadline passes, and fails with a {@link PsException}. Its
  * {@code Async} twin returns a future instead. Async calls have no order among themselves until
  * {@link #flush()}, and wait before they return only while the client is at its bounds on calls and
- * bytes in flight, or as its {@link Mode} says. A callback on a future may block, and may call the client. Cancelling a future
- * does not stop its call.
+ * bytes in flight, or as its {@link Mode} says. A callback on a future may block, and may call the
+ * client. Cancelling a future does not stop its call.
  *
  * <p>A call that changes state is applied once, however often the client retries it. Its part on
  * one shard is atomic for each chunk; the whole call is not.

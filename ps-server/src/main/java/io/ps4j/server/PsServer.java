@@ -282,7 +282,8 @@ public final class PsServer implements AutoCloseable {
           checkpointDirectory == null
               ? null
               : CheckpointPolicy.checked(
-                  files, checkpointDirectory, checkpointEvery, checkpointsKept, checkpointDeltas), trainers);
+                  files, checkpointDirectory, checkpointEvery, checkpointsKept, checkpointDeltas),
+          trainers);
     }
 
     private static void require(boolean holds, String rule, Object given) {

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 public final class Node {
   /** What the operator has chosen. */
   public record Settings(
-      MemoryBudget budget, DataDirectory files, @Nullable CheckpointPolicy checkpoints, int trainers) {}
+      MemoryBudget budget,
+      DataDirectory files,
+      @Nullable CheckpointPolicy checkpoints,
+      int trainers) {}
 
   private final Host host;
   private final Upkeep upkeep;
