@@ -31,18 +31,12 @@ final class CheckpointOptions {
           "Go on from this checkpoint. If there is none yet and DIR is also --save, start afresh.")
   private @Nullable String resume;
 
-  void check(CommandLine command, Placement placement) {
+  void check(CommandLine command) {
     if ((save != null && save.isBlank()) || (resume != null && resume.isBlank())) {
       throw new ParameterException(command, "the directory of --save or --resume cannot be empty");
     }
     if (interval != null && save == null) {
       throw new ParameterException(command, "--save-every needs --save DIR");
-    }
-    if (toCheckpointing().isOn() && placement.workers() > 1) {
-      throw new ParameterException(
-          command,
-          "--save and --resume need a single worker, but PADDLE_TRAINERS_NUM is "
-              + placement.workers());
     }
   }
 

@@ -1,8 +1,10 @@
 package io.ps4j.cli.train;
 
+import io.ps4j.examples.data.Keys;
 import io.ps4j.examples.data.Task;
 import io.ps4j.examples.model.ModelKind;
 import io.ps4j.examples.train.TrainOptions;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -33,7 +35,7 @@ final class LearningOptions {
   @Option(
       names = "--batch-size",
       paramLabel = "N",
-      description = "Examples in a step. Default: 16 to 1024, by the size of the data.")
+      description = "Examples in a worker's step. Default: 16 to 1024, by the size of the data.")
   private @Nullable Integer batchSize;
 
   @Option(
@@ -85,6 +87,15 @@ final class LearningOptions {
   /** Returns the kind of labels that the chosen model needs, or null if none was chosen. */
   @Nullable Task task() {
     return model == null ? null : model.task();
+  }
+
+  /**
+   * Names the job in which processes find each other: {@code --job}, or else a hash of the options,
+   * so that different runs can share the servers.
+   */
+  String jobOfProcesses(String otherOptions) {
+    String all = Arrays.asList(model, seed, epochs, batchSize, rate, dim, l2) + otherOptions;
+    return job != null ? job : "train-%08x".formatted((int) Keys.of(all));
   }
 
   TrainOptions toTrainOptions(CommandLine command, ModelKind defaultModel) {

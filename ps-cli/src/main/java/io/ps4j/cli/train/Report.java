@@ -8,15 +8,22 @@ import java.util.Locale;
 import java.util.OptionalDouble;
 
 /** The outcome of a run, for people and for programs. */
-record Report(ModelKind model, TrainResult result, OptionalDouble bestPossible, int servers) {
+record Report(
+    ModelKind model,
+    TrainResult result,
+    OptionalDouble bestPossible,
+    int servers,
+    int workers,
+    String mode) {
   String text() {
     StringBuilder text = new StringBuilder();
     text.append(
         format(
-            "Trained %s on %,d %sexamples: %d epochs at %,.0f examples/s\n",
+            "Trained %s on %,d %sexamples%s: %d epochs at %,.0f examples/s\n",
             model,
             result.examples(),
             bestPossible.isPresent() ? "synthetic " : "",
+            workers == 1 ? "" : " with " + workers + " workers in " + mode + " mode",
             result.epochs(),
             result.examplesPerSecond()));
     text.append(
@@ -43,6 +50,8 @@ record Report(ModelKind model, TrainResult result, OptionalDouble bestPossible, 
         .put("epochs", result.epochs())
         .put("trainExamples", result.examples())
         .put("testExamples", result.test().count())
+        .put("workers", workers)
+        .put("mode", mode)
         .put("job", result.job())
         .toString();
   }

@@ -3,13 +3,17 @@ package io.ps4j.cli.train;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.ps4j.cli.TerminalBar;
+import io.ps4j.client.Mode;
 import io.ps4j.client.PsClient;
+import io.ps4j.examples.train.Checkpointing;
 import io.ps4j.examples.train.Progress;
 import io.ps4j.examples.train.TrainOptions;
 import io.ps4j.examples.train.TrainResult;
 import io.ps4j.examples.train.Trainer;
+import io.ps4j.examples.train.WorkerThreads;
 import io.ps4j.server.LocalCluster;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -30,6 +34,7 @@ public final class TrainCommand implements Runnable {
 
   @Mixin private final DataOptions files = new DataOptions();
   @Mixin private final LearningOptions learning = new LearningOptions();
+  @Mixin private final WorkerOptions team = new WorkerOptions();
   @Mixin private final CheckpointOptions checkpoints = new CheckpointOptions();
 
   @Option(
@@ -53,43 +58,76 @@ public final class TrainCommand implements Runnable {
     CommandLine command = spec.commandLine();
     learning.check(command);
     files.check(command, learning.task());
-    Placement placement = Placement.of(command, servers, System.getenv());
-    checkpoints.check(command, placement);
+    Placement placement = Placement.of(command, servers, team.rank, team.workers, System.getenv());
+    Mode mode = team.toMode(command, placement.workers());
+    checkpoints.check(command);
     try (var progress =
         new ConsoleProgress(command.getErr(), TerminalBar.standardErrorIsTerminal())) {
       Report report =
           placement.servers() == null
-              ? trainEmbedded(progress)
-              : trainOn(placement.servers(), placement, progress);
+              ? trainEmbedded(placement, mode, progress)
+              : trainOn(placement.servers(), placement, mode, progress);
       PrintWriter out = command.getOut();
       out.println(json ? report.json() : report.text());
       out.flush();
     }
   }
 
-  private Report trainEmbedded(Progress progress) {
+  private Report trainEmbedded(Placement placement, Mode mode, Progress progress) {
     Source source = Source.open(files, learning, progress::note);
     quietenServers();
     try (LocalCluster cluster = LocalCluster.start(EMBEDDED_SERVERS);
-        PsClient ps = PsClient.connect(cluster.servers())) {
+        PsClient ps = connect(cluster.servers(), placement, mode)) {
       progress.note("no --servers: started embedded ones at " + cluster.servers());
-      return train(ps, source, progress);
+      return train(ps, placement, mode, source, progress);
     }
   }
 
   /** Connects first, so that a wrong address need not wait for a pass over a large file. */
-  private Report trainOn(String list, Placement placement, Progress progress) {
-    try (PsClient ps =
-        PsClient.builder(list).worker(placement.rank(), placement.workers()).build()) {
-      return train(ps, Source.open(files, learning, progress::note), progress);
+  private Report trainOn(String list, Placement placement, Mode mode, Progress progress) {
+    try (PsClient ps = connect(list, placement, mode)) {
+      return train(ps, placement, mode, Source.open(files, learning, progress::note), progress);
     }
   }
 
-  private Report train(PsClient ps, Source source, Progress progress) {
+  /** With threads, which have clients of their own, this one only finds the servers. */
+  private PsClient connect(String list, Placement placement, Mode mode) {
+    PsClient.Builder client = team.client(list);
+    if (placement.rank() == null) {
+      return client.build();
+    }
+    if (placement.workers() > 1) {
+      Path file = files.training == null ? null : files.training.getFileName();
+      client
+          .job(learning.jobOfProcesses(file + " " + placement.workers() + " " + mode))
+          .worker(placement.rank(), placement.workers());
+    }
+    return client.mode(mode).build();
+  }
+
+  private Report train(
+      PsClient ps, Placement placement, Mode mode, Source source, Progress progress) {
     TrainOptions options = learning.toTrainOptions(spec.commandLine(), source.defaultModel());
-    TrainResult result =
-        Trainer.train(ps, source.data(), options, checkpoints.toCheckpointing(), progress);
-    return new Report(options.model(), result, source.bestPossible(), ps.servers().size());
+    Checkpointing checkpointing = checkpoints.toCheckpointing();
+    int workers = placement.workers();
+    String modeName = team.modeName(workers);
+    TrainResult result;
+    if (placement.rank() == null) {
+      progress.note("%d workers as threads, in %s mode".formatted(workers, modeName));
+      String list = String.join(",", ps.servers());
+      result =
+          new WorkerThreads(() -> team.client(list), workers, mode)
+              .train(source.data(), options, checkpointing, progress);
+    } else {
+      if (workers > 1) {
+        progress.note(
+            "worker %d of %d in job %s, in %s mode"
+                .formatted(ps.rank(), workers, ps.job(), modeName));
+      }
+      result = Trainer.train(ps, source.data(), options, checkpointing, progress);
+    }
+    return new Report(
+        options.model(), result, source.bestPossible(), ps.servers().size(), workers, modeName);
   }
 
   /** The routine log lines of embedded servers would bury those of the training. */

@@ -2,11 +2,8 @@ package io.ps4j.cli.train;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ps4j.cli.Main;
 import io.ps4j.cli.Ps4jProcess.Result;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -60,6 +57,13 @@ class TrainCommandTest {
           --save @s --save-every soon   | is not a length of time
           --save=                       | cannot be empty
           --model tree                  | but was 'tree'
+          --workers 0                   | --workers must be at least 1, got 0
+          --workers 1000                | at most 256 workers
+          --workers 2 --rank 2          | --rank (2) must be from 0 to --workers (2) minus 1
+          --workers 2 --rank 1          | workers must share servers
+          --mode eventual               | --mode must be sync, async,
+          --workers 2 --staleness 1     | --staleness needs --mode ssp
+          --mode geo --geo-steps 0      | --geo-steps must be at least 1, got 0
           --epochs 0                    | --epochs must be at least 1, got 0
           --rate NaN                    | --rate must be above 0, got NaN
           --train @good --dim 4         | need a --model with factors
@@ -78,13 +82,6 @@ class TrainCommandTest {
         Stream.of(("train " + options).split(" "))
             .map(word -> word.replace("@", directory + "/"))
             .toArray(String[]::new);
-    StringWriter out = new StringWriter();
-    StringWriter err = new StringWriter();
-    int exitCode =
-        Main.commandLine()
-            .setOut(new PrintWriter(out))
-            .setErr(new PrintWriter(err))
-            .execute(arguments);
-    return new Result(exitCode, out.toString(), err.toString());
+    return TrainRuns.inThisJvm(arguments);
   }
 }

@@ -1,9 +1,9 @@
 package io.ps4j.cli.train;
 
+import static io.ps4j.cli.train.TrainRuns.data;
 import static io.ps4j.cli.train.TrainRuns.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.ps4j.cli.Ps4jProcess;
@@ -25,8 +25,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Every run uses the same three server processes, so each meets the tables of the others. */
 class TrainOnClusterIT {
-  private static final Path DATA = Ps4jProcess.PROJECT.resolve("../shared/data").normalize();
-
   private static ServerProcesses cluster;
   private static PsClient ps;
 
@@ -93,8 +91,8 @@ class TrainOnClusterIT {
       List<JsonNode> results = List.of(json(first.awaitExit()), json(second.awaitExit()));
 
       assertThat(results.get(0).get("job")).isEqualTo(results.get(1).get("job"));
-      assertThat(results.stream().mapToLong(result -> result.get("trainExamples").asLong()).sum())
-          .isEqualTo(3200);
+      assertThat(results.get(0).get("logLoss")).isEqualTo(results.get(1).get("logLoss"));
+      assertThat(results).allMatch(result -> result.get("trainExamples").asLong() == 3200);
       assertThat(results).allMatch(result -> result.get("auc").asDouble() > 0.8);
       assertThat(sparseTablesOf(results.get(0).get("job").asText())).hasSize(1);
     }
@@ -153,11 +151,5 @@ class TrainOnClusterIT {
         "PADDLE_PSERVERS_IP_PORT_LIST", cluster.servers(),
         "PADDLE_TRAINERS_NUM", "2",
         "PADDLE_TRAINER_ID", Integer.toString(rank));
-  }
-
-  private static String data(String name) {
-    Path file = DATA.resolve(name);
-    assumeTrue(Files.exists(file), "skipped, since the data set " + file + " is missing");
-    return file.toString();
   }
 }

@@ -18,6 +18,12 @@ public final class Auc {
     (positive ? positives : negatives)[bin]++;
   }
 
+  /** Adds the other workers' examples, of which there are at most {@code bound} in all. */
+  void sumOver(Team team, long bound) {
+    team.sum(positives, bound);
+    team.sum(negatives, bound);
+  }
+
   /** Returns the chance that a positive outscores a negative, or NaN without both classes. */
   public double value() {
     double wins = 0;

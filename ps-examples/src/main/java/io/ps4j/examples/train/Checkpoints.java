@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Saves and resumes one run. The servers save the tables, and the worker's own state goes into the
+ * Saves and resumes one run. The servers save the tables, and the workers' position goes into the
  * same checkpoint as metadata, so the two always match. Every save and load names its tables, since
  * the cluster may hold those of other jobs.
  */
@@ -56,20 +56,18 @@ final class Checkpoints {
     }
   }
 
-  boolean isOn() {
-    return where.isOn();
+  Checkpointing where() {
+    return where;
+  }
+
+  /** The saved position, or else the beginning. */
+  Position start(TrainOptions options, int workers) {
+    return resumed().map(Position::from).orElseGet(() -> Position.start(options.seed(), workers));
   }
 
   /** Empty if the run starts afresh. */
   Optional<SavedRun> resumed() {
     return Optional.ofNullable(resumed);
-  }
-
-  /** Replaces the job's tables by the saved ones, or creates them. */
-  void load(SavedRun saved) {
-    ps.load(
-        saved.info().checkpoint(),
-        LoadOptions.defaults().withTables(saved.get("tables").split(" ")));
   }
 
   /** Says what every save holds. */
@@ -84,13 +82,9 @@ final class Checkpoints {
     tables.addAll(more);
   }
 
-  /** Call between steps, when no push is under way. */
-  void saveIfDue(Position position) {
-    if (where.interval() != null
-        && System.nanoTime() - lastSaveNanos >= where.interval().toNanos()) {
-      save(position);
-      position.startClock();
-    }
+  boolean isDue() {
+    return where.interval() != null
+        && System.nanoTime() - lastSaveNanos >= where.interval().toNanos();
   }
 
   /** Does nothing if the run does not save, or its directory holds this very position. */

@@ -11,6 +11,7 @@ import io.ps4j.table.Optimizer;
 final class Defaults {
   static final int EPOCHS_WITHOUT_VALIDATION = 10;
 
+  private static final long MIN_BUFFER_BYTES = 256L << 10;
   private static final long MAX_BUFFER_BYTES = 32L << 20;
   private static final int STEPS_AN_EPOCH = 50;
   private static final long PATIENCE_EXAMPLES = 200_000;
@@ -24,13 +25,23 @@ final class Defaults {
 
   private Defaults() {}
 
-  /** Returns the size of the shuffle buffer. The stores around it take about twice as much. */
-  static long bufferBytes() {
-    return Math.min(MAX_BUFFER_BYTES, Runtime.getRuntime().maxMemory() / 12);
+  /**
+   * Returns the size of a worker's shuffle buffer. The stores around it take about twice as much.
+   * Threads share one heap, and processes follow suit so as to shuffle alike.
+   */
+  static long bufferBytes(int workers) {
+    long all = Math.min(MAX_BUFFER_BYTES, Runtime.getRuntime().maxMemory() / 12);
+    return Math.max(MIN_BUFFER_BYTES, all / workers);
   }
 
-  static int batchSize(TrainOptions options, long examples) {
-    return requireNonNullElse(options.batchSize(), clamp(examples / STEPS_AN_EPOCH, 16, 1024));
+  /** Returns the examples that one worker learns in a step. */
+  static int batchSize(TrainOptions options, Split split, int workers) {
+    int size = clamp(split.training.largest() / STEPS_AN_EPOCH, 16, 1024);
+    if (workers > 1) {
+      // Their clients may hold a whole step's gradients.
+      size = clamp((long) (Batcher.MAX_FEATURES / split.summary.features()), 1, size);
+    }
+    return requireNonNullElse(options.batchSize(), size);
   }
 
   /**

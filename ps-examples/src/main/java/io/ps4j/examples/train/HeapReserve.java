@@ -7,19 +7,23 @@ import java.lang.ref.SoftReference;
  * heap, and once that is full, no thread can even report it. The JVM frees a soft reference first.
  */
 final class HeapReserve {
-  private final Runtime runtime = Runtime.getRuntime();
-  private final int bytes = (int) Math.min(16 << 20, runtime.maxMemory() / 12);
-  private SoftReference<byte[]> reserve = new SoftReference<>(new byte[bytes]);
+  private static final int BYTES = (int) Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 12);
 
-  void check() {
+  /** One for all the workers in this process. */
+  private static SoftReference<byte[]> reserve = new SoftReference<>(new byte[BYTES]);
+
+  private HeapReserve() {}
+
+  static synchronized void check() {
     if (reserve.get() != null) {
       return;
     }
     // A soft reference may also be freed for lying idle.
     System.gc();
-    if (runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory() < 3L * bytes) {
+    Runtime runtime = Runtime.getRuntime();
+    if (runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory() < 3L * BYTES) {
       throw TrainingException.heapFull();
     }
-    reserve = new SoftReference<>(new byte[bytes]);
+    reserve = new SoftReference<>(new byte[BYTES]);
   }
 }

@@ -4,6 +4,7 @@ import io.ps4j.examples.data.Examples;
 import io.ps4j.examples.model.Batch;
 import io.ps4j.examples.model.Loss;
 import io.ps4j.examples.model.Model;
+import java.util.Arrays;
 import java.util.Locale;
 
 /** How well scores match their labels. */
@@ -35,6 +36,16 @@ public final class Metrics {
       auc.add(scores[e], batch.label(e) == 1);
     }
     count += scores.length;
+  }
+
+  /** Adds what the other workers have scored. An AUC is no mean, so their histograms are summed. */
+  Metrics sumOver(Team team) {
+    count = Arrays.stream(team.gather(count)).sum();
+    errorSum = team.sum(errorSum);
+    if (loss instanceof Loss.Logistic) {
+      auc.sumOver(team, count);
+    }
+    return this;
   }
 
   /** Returns the number of examples. */

@@ -2,24 +2,30 @@ package io.ps4j.examples.train;
 
 import static java.util.stream.Collectors.joining;
 
+import io.ps4j.examples.data.Keys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** How far a worker has come. With the tables and the data, it decides the rest of the run. */
+/**
+ * How far the workers have come. It is the same for all, so rank 0's is saved. With the tables and
+ * the data, it decides the rest of the run.
+ */
 final class Position {
   /** The order of the examples depends on this, so a resumed run keeps it whatever its heap. */
-  final long bufferBytes;
+  long bufferBytes;
 
   /** One for each epoch that has ended: all that early stopping goes by. */
   final List<Double> validationErrors = new ArrayList<>();
 
   int epochsEnded;
+
+  /** Into each worker's share: the steps so far times the batch size. */
   long examplesIntoEpoch;
 
-  /** The generator's state before the epoch under way was shuffled. */
-  long shuffleState;
+  /** Rank 0's generator before the epoch under way was shuffled. */
+  private long shuffleState;
 
   long trainingNanos;
 
@@ -33,8 +39,8 @@ final class Position {
     this.shuffleState = shuffleState;
   }
 
-  static Position start(long seed, int rank) {
-    return new Position(Defaults.bufferBytes(), ResumableRandom.firstState(seed + rank));
+  static Position start(long seed, int workers) {
+    return new Position(Defaults.bufferBytes(workers), ResumableRandom.firstState(seed));
   }
 
   static Position from(SavedRun saved) {
@@ -60,6 +66,10 @@ final class Position {
         "finished", finished);
   }
 
+  ResumableRandom shuffler(int rank) {
+    return new ResumableRandom(rank == 0 ? shuffleState : Keys.of(shuffleState, rank));
+  }
+
   /** The time from here to the next step counts as training. */
   void startClock() {
     clockNanos = System.nanoTime();
@@ -72,6 +82,7 @@ final class Position {
   }
 
   void endEpoch(long nextShuffleState) {
+    advance(0); // the wait for the slowest worker is part of the epoch
     epochsEnded++;
     examplesIntoEpoch = 0;
     shuffleState = nextShuffleState;

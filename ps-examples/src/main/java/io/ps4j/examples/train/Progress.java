@@ -8,7 +8,7 @@ public interface Progress {
   /** Receives a decision that the user may want to know of. */
   default void note(String message) {}
 
-  /** Announces a pass over so many examples. Epochs count from 1. */
+  /** Announces a pass over this worker's examples. Epochs count from 1. */
   default void epochStarted(int epoch, long examples) {}
 
   /** Reports that so many more examples have been learnt from. */

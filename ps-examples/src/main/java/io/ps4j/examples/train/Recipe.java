@@ -9,11 +9,12 @@ final class Recipe {
   private Recipe() {}
 
   static Map<String, Object> of(
-      TrainOptions options, Summary data, ModelSettings settings, int batchSize) {
+      TrainOptions options, int workers, Summary data, ModelSettings settings, int batchSize) {
     // Each may change those after it, so the first difference is the cause.
     Map<String, Object> recipe = new LinkedHashMap<>();
     recipe.put("model", options.model());
     recipe.put("seed", options.seed());
+    recipe.put("workers", workers);
     recipe.put("earlyStopping", options.epochs() == null);
     recipe.put("data", Long.toHexString(data.fingerprint()));
     recipe.put("batch-size", batchSize);

@@ -38,7 +38,8 @@ final class SnapshotOnServers implements Snapshot {
             .toList();
   }
 
-  List<Table> tables() {
+  @Override
+  public List<Table> tables() {
     return Stream.<Table>concat(sparseCopies.stream(), denseCopies.stream()).toList();
   }
 

@@ -4,11 +4,12 @@ import io.ps4j.examples.data.DataException;
 import io.ps4j.examples.data.Dataset;
 import io.ps4j.examples.data.Example;
 import io.ps4j.examples.data.Task;
+import java.util.List;
 import java.util.SplittableRandom;
 
 /**
  * A data set dealt into training, validation and test examples, each class in proportion. Workers
- * with the same seed hold out the same examples, and take turns at the rest.
+ * with the same seed hold out the same examples, and each gets a share of all three parts.
  */
 final class Split implements AutoCloseable {
   private static final double TEST_SHARE = 0.2;
@@ -20,9 +21,9 @@ final class Split implements AutoCloseable {
 
   private static final long MIN_VALIDATION_OF_A_CLASS = 3;
 
-  final ExampleStore training;
-  final ExampleStore validation;
-  final ExampleStore test;
+  final Shares training;
+  final Shares validation;
+  final Shares test;
   final Summary summary = new Summary();
 
   /** What remains to be dealt of one class. */
@@ -30,45 +31,49 @@ final class Split implements AutoCloseable {
     long left;
     long forTest;
     long forValidation;
-    long dealtToWorkers;
   }
 
-  Split(long bufferBytes) {
-    training = new ExampleStore(bufferBytes);
-    validation = new ExampleStore(bufferBytes);
-    test = new ExampleStore(bufferBytes);
+  /** Keeps the shares of {@code ranks}, each with a buffer of its own. */
+  Split(int workers, List<Integer> ranks, long bufferBytes) {
+    training = new Shares(workers, ranks, bufferBytes);
+    validation = new Shares(workers, ranks, bufferBytes);
+    test = new Shares(workers, ranks, bufferBytes);
   }
 
   /** Reads all of the data, so that any fault in it shows before training starts. */
-  void deal(Dataset data, boolean validate, long seed, int rank, int workers) {
+  void deal(Dataset data, TrainOptions options, Progress progress) {
     if (data.test() != null) {
-      data.test().forEach(test::add);
+      data.test().forEach(example -> test.add(example, classOf(example, data.task())));
     }
-    Quota[] quotas = quotas(data, validate);
-    SplittableRandom random = new SplittableRandom(seed);
+    Quota[] quotas = quotas(data, options.epochs() == null);
+    SplittableRandom random = new SplittableRandom(options.seed());
     data.training()
         .forEach(
             example -> {
-              Quota quota = quotas[classOf(example, data.task())];
+              int itsClass = classOf(example, data.task());
+              Quota quota = quotas[itsClass];
               if (quota.left == 0) {
                 throw new DataException(data.name(), "the file changed while it was being read");
               }
               long draw = random.nextLong(quota.left--);
               if (draw < quota.forTest) {
                 quota.forTest--;
-                test.add(example);
+                test.add(example, itsClass);
                 return;
               }
               summary.add(example);
               if (draw < quota.forTest + quota.forValidation) {
                 quota.forValidation--;
-                validation.add(example);
-              } else if (quota.dealtToWorkers++ % workers == rank) {
-                training.add(example);
+                validation.add(example, itsClass);
+              } else {
+                training.add(example, itsClass);
               }
             });
     if (training.size() == 0) {
-      throw new DataException(data.name(), "too few rows for " + workers + " workers");
+      throw new DataException(data.name(), "too few rows to train on");
+    }
+    if (data.test() == null) {
+      progress.note("no test file: " + test.size() + " rows, a fifth, are held out");
     }
   }
 

@@ -53,6 +53,11 @@ final class Summary {
     return squaredValues / (double) features;
   }
 
+  /** Returns the mean number of features in an example. */
+  double features() {
+    return (double) features / (double) count;
+  }
+
   int fields() {
     return fields;
   }

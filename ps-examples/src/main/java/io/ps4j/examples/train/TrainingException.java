@@ -1,5 +1,7 @@
 package io.ps4j.examples.train;
 
+import io.ps4j.client.PsException;
+import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 
 /** Training cannot go on, though the data and the servers are sound. The message gives the cure. */
@@ -16,6 +18,20 @@ public final class TrainingException extends RuntimeException {
 
   static TrainingException refused(String message) {
     return new TrainingException(message, null);
+  }
+
+  static TrainingException notAssembled(PsException cause) {
+    return new TrainingException(
+        cause.getMessage() + "; start every rank with the same options, or raise --timeout", cause);
+  }
+
+  static TrainingException workerFailed(int rank, Throwable cause) {
+    boolean explained =
+        cause instanceof TrainingException
+            || cause instanceof PsException
+            || cause instanceof UncheckedIOException;
+    return new TrainingException(
+        "worker " + rank + " failed: " + (explained ? cause.getMessage() : cause), cause);
   }
 
   static TrainingException heapFull() {

@@ -3,30 +3,28 @@ package io.ps4j.examples.train;
 import static io.ps4j.examples.model.ModelKind.DEEPFM;
 import static io.ps4j.examples.model.ModelKind.FM;
 import static io.ps4j.examples.model.ModelKind.LR;
+import static io.ps4j.examples.train.Runs.noisy;
+import static io.ps4j.examples.train.Runs.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ps4j.client.LoadOptions;
 import io.ps4j.client.LoadResult;
 import io.ps4j.client.PsClient;
-import io.ps4j.client.RowPage;
 import io.ps4j.client.SaveOptions;
 import io.ps4j.client.SparseTable;
 import io.ps4j.examples.data.Dataset;
-import io.ps4j.examples.data.Example;
-import io.ps4j.examples.data.Task;
+import io.ps4j.examples.train.Runs.Stopped;
+import io.ps4j.examples.train.Runs.Watcher;
 import io.ps4j.server.LocalCluster;
-import io.ps4j.table.DenseSpec;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -36,7 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ResumeTest {
   private static final int ROWS = 400;
   private static final int BATCH = 100;
-  private static final Dataset DATA = noisy(1);
+  private static final Dataset DATA = noisy(ROWS, 1);
 
   private static LocalCluster one;
   private static LocalCluster three;
@@ -136,7 +134,7 @@ class ResumeTest {
     Map<String, String> before = tables(ps, live);
     List<TableSpec> specs = ps.tables();
 
-    refused(noisy(0.5f), fixed(null, 2), resume, "trained on other data");
+    refused(noisy(ROWS, 0.5f), fixed(null, 2), resume, "trained on other data");
     refused(
         DATA,
         new TrainOptions(LR, null, 1, 2, BATCH, null, null, null),
@@ -177,73 +175,11 @@ class ResumeTest {
     assertThat(new ResumableRandom(first.state()).nextLong()).isEqualTo(jdk.nextLong());
   }
 
-  private static final class Stopped extends RuntimeException {
-    private static final long serialVersionUID = 1;
-  }
-
-  /** Keeps the notes, and stops the run after so many batches. */
-  private static final class Watcher implements Progress {
-    final List<String> notes = new ArrayList<>();
-    private int batchesLeft;
-
-    Watcher(int batches) {
-      batchesLeft = batches;
-    }
-
-    @Override
-    public void note(String message) {
-      notes.add(message);
-    }
-
-    @Override
-    public void advanced(int examples) {
-      if (--batchesLeft == 0) {
-        throw new Stopped();
-      }
-    }
-  }
-
   private static void refused(
       Dataset data, TrainOptions options, Checkpointing where, String cause) {
     assertThatThrownBy(() -> train(data, options, where))
         .isInstanceOf(TrainingException.class)
         .hasMessageContaining(cause);
-  }
-
-  /** Every weight of a job's tables and the rows' optimizer state, by table and key. */
-  private static Map<String, String> tables(PsClient client, TrainResult result) {
-    Map<String, String> values = new TreeMap<>();
-    for (TableSpec spec : client.tables()) {
-      if (!spec.name().startsWith(result.job() + ".")) {
-        continue;
-      }
-      String name = spec.name().substring(result.job().length());
-      if (spec instanceof DenseSpec dense) {
-        float[] weights = new float[(int) dense.length()];
-        client.denseTable(dense).pull(weights);
-        values.put(name, Arrays.toString(weights));
-        continue;
-      }
-      for (RowPage page : client.sparseTable(spec.name()).scan().withState()) {
-        for (int i = 0; i < page.keys().length; i++) {
-          float[] row = Arrays.copyOfRange(page.values(), i * page.width(), (i + 1) * page.width());
-          values.put(name + " " + page.keys()[i], Arrays.toString(row));
-        }
-      }
-    }
-    assertThat(values).isNotEmpty();
-    return values;
-  }
-
-  /** Labels that are noise, so that the best epoch is an early one. */
-  private static Dataset noisy(float value) {
-    Random random = new Random(1);
-    List<Example> examples = new ArrayList<>();
-    for (int row = 0; row < ROWS; row++) {
-      var example = new Example.Builder().add(0, random.nextInt(90), value);
-      examples.add(example.add(1, 100 + random.nextInt(90), 1).build(row % 2));
-    }
-    return new Dataset("noise", Task.CLASSIFICATION, ROWS, ROWS / 2, examples::forEach, null);
   }
 
   private static TrainOptions fixed(@Nullable String job, int epochs) {

@@ -8,7 +8,9 @@ import io.ps4j.examples.data.Dataset;
 import io.ps4j.examples.data.Example;
 import io.ps4j.examples.data.Examples;
 import io.ps4j.examples.data.Task;
+import io.ps4j.examples.model.ModelKind;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.LongStream;
@@ -16,6 +18,7 @@ import org.junit.jupiter.api.Test;
 
 class SplitTest {
   private static final long BUFFER_BYTES = 512 << 10;
+  private static final TrainOptions OPTIONS = TrainOptions.of(ModelKind.LR, 5);
 
   /** Example i has the key i, and the positives come first. */
   private static Dataset sorted(int size, int positives) {
@@ -35,33 +38,48 @@ class SplitTest {
   }
 
   @Test
-  void workersHoldOutTheSameExamplesAndShareTheRest() {
-    try (Split first = new Split(BUFFER_BYTES);
-        Split second = new Split(BUFFER_BYTES)) {
-      first.deal(sorted(1000, 100), true, 5, 0, 2);
-      second.deal(sorted(1000, 100), true, 5, 1, 2);
+  void workersShareEachPartAndNoExampleIsLost() {
+    try (Split first = new Split(2, List.of(0), BUFFER_BYTES);
+        Split second = new Split(2, List.of(1), BUFFER_BYTES)) {
+      first.deal(sorted(1000, 100), OPTIONS, Progress.SILENT);
+      second.deal(sorted(1000, 100), OPTIONS, Progress.SILENT);
 
-      assertThat(keys(first.test)).hasSize(200).isEqualTo(keys(second.test));
-      assertThat(keys(first.test)).filteredOn(key -> key < 100).hasSize(20);
-      assertThat(keys(first.validation)).hasSize(80).isEqualTo(keys(second.validation));
-      assertThat(first.training.size()).isEqualTo(second.training.size());
-      List<Long> all = keys(first.test);
-      List.of(first.validation, first.training, second.training)
-          .forEach(part -> all.addAll(keys(part)));
+      assertThat(first.test.size()).isEqualTo(200);
+      assertThat(keys(first.test.of(0))).hasSize(100).filteredOn(key -> key < 100).hasSize(10);
+      assertThat(keys(second.validation.of(1))).hasSize(40);
+      assertThat(keys(second.training.of(1))).hasSize(360);
+      List<Long> all = new ArrayList<>();
+      List.of(first.test, first.validation, first.training)
+          .forEach(part -> all.addAll(keys(part.of(0))));
+      List.of(second.test, second.validation, second.training)
+          .forEach(part -> all.addAll(keys(part.of(1))));
       assertThat(all.stream().sorted()).isEqualTo(LongStream.range(0, 1000).boxed().toList());
     }
   }
 
   @Test
   void aTinyFileIsNotValidatedAndATinierOneIsRefused() {
-    try (Split split = new Split(BUFFER_BYTES)) {
-      assertThatThrownBy(() -> split.deal(sorted(10, 1), true, 5, 0, 1))
+    try (Split split = new Split(1, List.of(0), BUFFER_BYTES)) {
+      assertThatThrownBy(() -> split.deal(sorted(10, 1), OPTIONS, Progress.SILENT))
           .isInstanceOf(DataException.class)
           .hasMessageContaining("give --test");
-      split.deal(sorted(10, 2), true, 5, 0, 1);
+      split.deal(sorted(10, 2), OPTIONS, Progress.SILENT);
       assertThat(split.validation.size()).isZero();
-      assertThat(keys(split.test)).filteredOn(key -> key < 2).hasSize(1);
+      assertThat(keys(split.test.of(0))).filteredOn(key -> key < 2).hasSize(1);
     }
+  }
+
+  @Test
+  void everyShareTakesTheSameStepsHoweverWideItsExamples() {
+    var builder = new Example.Builder();
+    LongStream.range(0, Batcher.MAX_FEATURES / 2).forEach(key -> builder.add(0, key, 1));
+    List<Example> wide = Collections.nCopies(4, builder.build(1));
+    StringBuilder calls = new StringBuilder();
+
+    Batcher.forEachStep(
+        wide::forEach, 3, 7, batch -> calls.append(batch.size()), () -> calls.append('|'));
+
+    assertThat(calls).hasToString("21|1||");
   }
 
   @Test

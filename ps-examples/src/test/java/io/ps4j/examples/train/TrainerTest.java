@@ -111,22 +111,6 @@ class TrainerTest {
   }
 
   @Test
-  void ranksShareTablesAndDivideTheRowsAndTheirNextLaunchStartsAfresh() throws IOException {
-    Dataset data = table(1000, TrainerTest::amountsRow);
-    List<TrainResult> results = new ArrayList<>();
-    for (int rank : new int[] {0, 1, 1, 0}) {
-      try (PsClient worker = PsClient.builder(cluster.servers()).worker(rank, 2).build()) {
-        results.add(train(worker, data, briefly(LR, 1, 1)));
-      }
-    }
-    assertThat(results.get(0).job()).isEqualTo(results.get(1).job());
-    assertThat(results.get(0).examples() + results.get(1).examples()).isEqualTo(800);
-    assertThat(results.get(2).job())
-        .isEqualTo(results.get(3).job())
-        .isNotEqualTo(results.get(0).job());
-  }
-
-  @Test
   void unscaledColumnsAreLearntFromAFewRowsOrMany() throws IOException {
     assertThat(train(table(80, TrainerTest::amountsRow), LR).test().auc()).isGreaterThan(0.9);
     assertThat(train(table(3000, TrainerTest::amountsRow), LR).test().auc()).isGreaterThan(0.99);
