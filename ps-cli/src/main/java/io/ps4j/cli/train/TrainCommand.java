@@ -5,11 +5,13 @@ import ch.qos.logback.classic.Logger;
 import io.ps4j.cli.TerminalBar;
 import io.ps4j.client.Mode;
 import io.ps4j.client.PsClient;
+import io.ps4j.client.PsFullException;
 import io.ps4j.examples.train.Checkpointing;
 import io.ps4j.examples.train.Progress;
 import io.ps4j.examples.train.TrainOptions;
 import io.ps4j.examples.train.TrainResult;
 import io.ps4j.examples.train.Trainer;
+import io.ps4j.examples.train.TrainingException;
 import io.ps4j.examples.train.WorkerThreads;
 import io.ps4j.server.LocalCluster;
 import java.io.PrintWriter;
@@ -80,6 +82,11 @@ public final class TrainCommand implements Runnable {
         PsClient ps = connect(cluster.servers(), placement, mode)) {
       progress.note("no --servers: started embedded ones at " + cluster.servers());
       return train(ps, placement, mode, source, progress);
+    } catch (PsFullException | TrainingException failure) {
+      // The budget of embedded servers is a part of the heap, and no option of this command.
+      boolean full =
+          failure instanceof PsFullException || failure.getCause() instanceof PsFullException;
+      throw full ? TrainingException.heapFull() : failure;
     }
   }
 

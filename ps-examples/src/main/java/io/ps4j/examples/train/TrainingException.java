@@ -34,9 +34,10 @@ public final class TrainingException extends RuntimeException {
         "worker " + rank + " failed: " + (explained ? cause.getMessage() : cause), cause);
   }
 
-  static TrainingException heapFull() {
+  /** For a model on servers that share the heap of this process. */
+  public static TrainingException heapFull() {
     return new TrainingException(
-        "the heap of %d MiB is full; raise it with JAVA_OPTS=-Xmx..., or keep the model on --servers"
+        "the model has outgrown the heap of %d MiB; raise it with JAVA_OPTS=-Xmx..., or keep the model on --servers"
             .formatted(Runtime.getRuntime().maxMemory() >> 20),
         null);
   }
