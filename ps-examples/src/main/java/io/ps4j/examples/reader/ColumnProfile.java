@@ -7,6 +7,7 @@ final class ColumnProfile {
   private static final double NUMERIC_SHARE = 0.9;
   private static final double UNIQUE_SHARE = 0.9;
   private static final int ROWS_TO_JUDGE_UNIQUE = 50;
+  private static final int ROWS_TO_JUDGE_COUNTER = 20;
 
   private final ValueCounts values = new ValueCounts();
   private final NumberProfile numbers = new NumberProfile();
@@ -61,6 +62,11 @@ final class ColumnProfile {
 
   boolean isNumeric() {
     return numbers.count() > 0 && numbers.count() >= Math.floor(NUMERIC_SHARE * filled);
+  }
+
+  /** A row's number tells only how the file was sorted, which may be by the label. */
+  boolean isRowCounter() {
+    return rows >= ROWS_TO_JUDGE_COUNTER && numbers.count() == rows && numbers.countsUp();
   }
 
   /** Text that never recurs, such as a row's identifier, can only be learnt by heart. */

@@ -13,10 +13,14 @@ final class NumberProfile {
   private double[] sample = new double[4];
   private long count;
   private boolean whole = true;
+  private boolean countsUp = true;
+  private double last;
 
   void add(double number) {
     distinct.add(Cells.identity(number));
     whole &= number == Math.rint(number);
+    countsUp &= count == 0 || number == last + 1;
+    last = number;
     long slot = count < SAMPLE_SIZE ? count : random.nextLong(count + 1);
     if (slot < SAMPLE_SIZE) {
       if (slot == sample.length) {
@@ -33,6 +37,11 @@ final class NumberProfile {
 
   double distinct() {
     return distinct.count();
+  }
+
+  /** Tells whether each number is 1 more than the one before. */
+  boolean countsUp() {
+    return whole && countsUp;
   }
 
   boolean allWhole() {

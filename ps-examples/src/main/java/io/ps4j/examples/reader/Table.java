@@ -12,9 +12,12 @@ import org.jspecify.annotations.Nullable;
 /** A file of rows and columns, with its separator, header and way of writing numbers. */
 final class Table {
   private static final Pattern LINE_BREAK = Pattern.compile("[\r\n]");
+  private static final Pattern R_NAME = Pattern.compile("\\p{L}[\\p{L}\\d._]*");
+  private static final Pattern FRACTION = Pattern.compile("[-+]?\\d*[.,]\\d+");
 
   private final TextFile file;
   private final Separator separator;
+  private final @Nullable Row shortHeader;
   private final int width;
   private final TableStart start;
   private final List<String> names = new ArrayList<>();
@@ -24,7 +27,14 @@ final class Table {
   Table(TextFile file, ReadOptions options, Consumer<String> notes) {
     this.file = file;
     separator = chooseSeparator(file, options);
-    List<Row> head = separator.headRows(file);
+    List<Row> written = separator.headRows(file);
+    shortHeader = Boolean.FALSE.equals(options.header()) ? null : headerOverRowNames(written);
+    if (shortHeader != null) {
+      notes.accept(
+          file.name()
+              + ": the header is one cell short, so each row's first cell is taken as its name, and ignored");
+    }
+    List<Row> head = written.stream().map(this::withoutName).toList();
     width = Separator.usualWidth(head);
     if (width < 2) {
       throw file.error(1, "found no columns separated by " + separator.describe());
@@ -96,7 +106,8 @@ final class Table {
     long[] count = {0};
     separator.forEachRow(
         file,
-        row -> {
+        written -> {
+          Row row = withoutName(written);
           if (isData(row)) {
             checkShape(row);
             count[0]++;
@@ -110,13 +121,41 @@ final class Table {
 
   /** Returns the rows of data among the first lines. */
   List<Row> firstRows() {
-    return separator.headRows(file).stream().filter(this::isData).toList();
+    return separator.headRows(file).stream().map(this::withoutName).filter(this::isData).toList();
   }
 
   /** Tells whether a cell is neither a number nor missing. */
   boolean holdsText(Row row, int column) {
     String value = row.value(column);
     return !value.isEmpty() && Double.isNaN(numbers.parse(value));
+  }
+
+  /** R writes a name before each row, and none above that column. Returns such a header. */
+  private static @Nullable Row headerOverRowNames(List<Row> head) {
+    if (head.size() < 3) {
+      return null;
+    }
+    Row first = head.get(0);
+    List<Row> below = head.subList(1, head.size());
+    boolean namesAllButOne =
+        first.width() >= 2
+            && !first.looksLikeComment()
+            && first.cells().stream().allMatch(cell -> R_NAME.matcher(cell.strip()).matches())
+            && below.stream().allMatch(row -> row.width() == first.width() + 1)
+            && !below.stream().allMatch(row -> row.isBlankFrom(first.width()));
+    boolean rowsAreNamed =
+        below.stream().map(row -> row.cell(0)).distinct().count() == below.size()
+            && below.stream().noneMatch(row -> FRACTION.matcher(row.cell(0).strip()).matches());
+    return namesAllButOne && rowsAreNamed ? first : null;
+  }
+
+  private Row withoutName(Row row) {
+    return shortHeader == null
+            || row.cells().equals(shortHeader.cells())
+            || row.looksLikeComment()
+            || row.width() < 2
+        ? row
+        : new Row(row.line(), row.cells().subList(1, row.width()));
   }
 
   private boolean isData(Row row) {

@@ -55,10 +55,21 @@ final class TableReader {
     notes.accept("%s: label in %s; %s".formatted(training.file().name(), where, labels.describe()));
 
     // In the order of their names, so that the order of the columns changes nothing.
-    filled.stream()
-        .filter(column -> column != labelColumn && !columns.get(column).isConstant())
-        .sorted(Comparator.comparing(training.names()::get))
-        .forEach(column -> addFeature(column, columns.get(column)));
+    List<Integer> varied =
+        filled.stream()
+            .filter(column -> column != labelColumn && !columns.get(column).isConstant())
+            .sorted(Comparator.comparing(training.names()::get))
+            .toList();
+    boolean onlyCounters = varied.stream().map(columns::get).allMatch(ColumnProfile::isRowCounter);
+    for (int column : varied) {
+      if (columns.get(column).isRowCounter() && !onlyCounters) {
+        notes.accept(
+            "%s: ignoring %s, which counts the rows"
+                .formatted(training.file().name(), training.describe(column)));
+      } else {
+        addFeature(column, columns.get(column));
+      }
+    }
     if (features.isEmpty()) {
       throw training.columnError("no column besides the label has values to learn from");
     }

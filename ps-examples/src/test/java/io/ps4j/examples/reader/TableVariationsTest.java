@@ -39,6 +39,19 @@ class TableVariationsTest {
     assertThat(expected).hasSize(ROWS);
   }
 
+  private static String numbered(String rows, int step) {
+    int[] number = {0};
+    return eachLine(rows, line -> (number[0] += step) + "," + line);
+  }
+
+  @Test
+  void rowNumbersAreIgnoredWithANoteUnlessThereIsNothingElse() {
+    samples.read("x,label\n" + numbered("0\n".repeat(20) + "1\n".repeat(20), 1));
+    assertThat(samples.notes).noneMatch(note -> note.contains("ignoring"));
+    samples.read("id," + HEADER + numbered(BODY, 1));
+    assertThat(samples.notes).anyMatch(note -> note.contains("('id'), which counts the rows"));
+  }
+
   static Stream<Named<String>> variations() {
     return Stream.of(
         named("byte-order mark", "\ufeff" + TABLE),
@@ -63,6 +76,11 @@ class TableVariationsTest {
         named("closing separator below the header", HEADER + eachLine(BODY, line -> line + ",")),
         named(
             "a closing remark", HEADER.strip() + ",note\n" + eachLine(BODY, line -> line + ",ok")),
+        named("R's row names", HEADER + numbered(BODY, 7)),
+        named(
+            "R's row names and blanks",
+            eachLine(HEADER + numbered(BODY, 1), line -> '"' + line.replace(",", "\" \"") + '"')),
+        named("row numbers", "id," + HEADER + numbered(BODY, 1)),
         named("repeated header", TABLE + HEADER),
         named("capitals", TABLE.toUpperCase(Locale.ROOT)),
         named("decomposed accents", Normalizer.normalize(TABLE, Normalizer.Form.NFD)),
