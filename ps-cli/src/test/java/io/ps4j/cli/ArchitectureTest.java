@@ -47,7 +47,20 @@ class ArchitectureTest {
         .resideInAnyPackage("io.ps4j.proto..", "io.ps4j.client..")
         .should()
         .dependOnClassesThat()
-        .haveNameMatching(".*\\.(SparseStore|KeyIndex|RowPages|RowBatch|Updater)")
+        .haveNameMatching(".*\\.(SparseStore|RowPages|RowBatch)")
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyTheGeoModeRunsAnOptimizerInTheClient() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.ps4j.proto..", "io.ps4j.client..")
+        .and()
+        .haveNameNotMatching(".*\\.Geo.*")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(".*\\.(KeyIndex|Updater)")
         .check(CLASSES);
   }
 

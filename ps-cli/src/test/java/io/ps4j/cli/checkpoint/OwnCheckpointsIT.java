@@ -135,7 +135,7 @@ class OwnCheckpointsIT {
 
     assertThat(refused.exitCode()).isEqualTo(1);
     assertThat(refused.err())
-        .contains(part + " is damaged", "move " + part.getParent() + " away")
+        .contains(part + " is damaged", "move away the generation that has that file")
         .doesNotContain("ready on", "\tat ");
   }
 

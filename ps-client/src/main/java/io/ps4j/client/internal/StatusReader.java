@@ -148,7 +148,12 @@ public final class StatusReader {
         troubles.add(subject + "is unavailable, since a load failed midway; load it again");
       } else if (restoredAt != 0) {
         troubles.add(
-            subject + "went back to its last checkpoint at " + Instant.ofEpochMilli(restoredAt));
+            subject
+                + "went back to its last checkpoint at "
+                + Instant.ofEpochMilli(restoredAt)
+                + "; load "
+                + usage.getTable().getRestoredFrom()
+                + " to take all servers back");
       }
       refuses |= definition.hasDim() && !definition.getEvict();
     }

@@ -16,12 +16,15 @@ import io.ps4j.table.internal.checkpoint.Manifest;
 import io.ps4j.table.internal.checkpoint.Manifest.Generation;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,6 +41,9 @@ final class ClusterSave {
   private final CheckpointDirectory directory;
   private final Parts parts;
   private final boolean forServing;
+
+  /** The tables that some server lacks. They must not keep a server's own save from the others. */
+  private final Set<String> partial = new HashSet<>();
 
   private ClusterSave(Host host, SaveRequest request, Parts parts) {
     this.host = host;
@@ -100,7 +106,7 @@ final class ClusterSave {
     Generation generation = directory.begin(ThreadLocalRandom.current().nextLong() | 1);
     plan.setGenerationNumber(generation.number()).setGenerationId(generation.id());
     JobReport report = write(generation, plan.build(), last);
-    tidyUp(plan.build());
+    tidyUp(plan.build(), tables);
     LOG.info(
         "saved {} rows of {} in {}", report.getRows(), tables.keySet(), report.getCheckpoint());
     return report;
@@ -109,7 +115,8 @@ final class ClusterSave {
   private Map<String, List<TableState>> chosenTables() {
     List<String> names = request.getTablesList();
     List<JobReport> surveys = parts.advance(SavePart.SURVEYED, JobPlan.getDefaultInstance());
-    var tables = parts.wholeTables(surveys, name -> names.isEmpty() || names.contains(name));
+    var tables =
+        parts.wholeTables(surveys, name -> names.isEmpty() || names.contains(name), this::passOver);
     for (String name : names) {
       if (!tables.containsKey(name)) {
         throw Refusal.invalid(
@@ -118,6 +125,14 @@ final class ClusterSave {
       }
     }
     return tables;
+  }
+
+  private void passOver(String table, Refusal gap) {
+    if (!request.getAutomatic()) {
+      throw gap;
+    }
+    LOG.error("not saving a table: {}", gap.getMessage());
+    partial.add(table);
   }
 
   /** A save of all tables needs nothing from the last one, so damage there does not stop it. */
@@ -135,7 +150,10 @@ final class ClusterSave {
   }
 
   private boolean isSaved(Map<String, List<TableState>> tables, Optional<Manifest> last) {
-    List<Manifest.Table> saved = last.map(Manifest::tables).orElse(List.of());
+    List<Manifest.Table> saved =
+        last.map(Manifest::tables).orElse(List.of()).stream()
+            .filter(one -> !partial.contains(one.spec().name()))
+            .toList();
     return saved.size() == tables.size()
         && saved.stream()
             .allMatch(one -> parts.allHold(one, tables.getOrDefault(one.spec().name(), List.of())));
@@ -212,15 +230,21 @@ final class ClusterSave {
     }
   }
 
-  /** A save of some tables keeps the others that the directory has. */
+  /** A save keeps what the directory has of the tables that it leaves out. */
   private List<Manifest.Table> carriedOver(JobPlan plan, Optional<Manifest> last) {
-    if (request.getTablesCount() == 0 || last.isEmpty()) {
+    if (last.isEmpty()) {
       return List.of();
     }
     List<String> names =
         plan.getTablesList().stream().map(t -> t.getDefinition().getName()).toList();
     List<Manifest.Table> others =
-        last.get().tables().stream().filter(table -> !names.contains(table.spec().name())).toList();
+        last.get().tables().stream()
+            .filter(
+                table ->
+                    request.getTablesCount() > 0
+                        ? !names.contains(table.spec().name())
+                        : partial.contains(table.spec().name()))
+            .toList();
     others.forEach(directory::checkFiles);
     return others;
   }
@@ -258,9 +282,17 @@ final class ClusterSave {
   }
 
   /** The checkpoint exists, so nothing from here on can fail the save. */
-  private void tidyUp(JobPlan plan) {
+  private void tidyUp(JobPlan plan, Map<String, List<TableState>> tables) {
     quietly(() -> parts.advance(SavePart.COMMITTED, plan));
-    quietly(() -> directory.prune(request.getKeep()));
+    // After a crash, newer checkpoints mix old shards with new, so the last even one must stay.
+    Set<Long> pinned =
+        tables.values().stream()
+            .flatMap(List::stream)
+            .map(state -> Path.of(state.getUsage().getTable().getRestoredFrom()))
+            .filter(path -> directory.root().equals(path.getParent()))
+            .flatMap(path -> CheckpointDirectory.numberOf(path).stream())
+            .collect(Collectors.toSet());
+    quietly(() -> directory.prune(request.getKeep(), pinned));
   }
 
   private void quietly(Runnable step) {

@@ -52,7 +52,10 @@ abstract sealed class HostedTable {
   /** The last generation for serving, if the table has CTR rows, or 0. */
   volatile long servingBaseId;
 
+  /** When and from which checkpoint it was restored after a crash, or 0 and nothing. */
   volatile long restoredAtMillis;
+
+  volatile String restoredFrom = "";
 
   private HostedTable(TableSpec spec, int id, long uid, Shards shards) {
     this.spec = spec;
@@ -162,6 +165,7 @@ abstract sealed class HostedTable {
         .setUid(uid)
         .setEstablished(established)
         .setRestoredAtMillis(restoredAtMillis)
+        .setRestoredFrom(restoredFrom)
         .build();
   }
 

@@ -6,6 +6,7 @@ import io.ps4j.proto.v1.LoadRequest;
 import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
 import io.ps4j.table.internal.checkpoint.Manifest;
 import java.nio.file.Files;
+import java.util.Optional;
 
 /** One server's part in a load, stage by stage. */
 final class LoadPart {
@@ -42,7 +43,7 @@ final class LoadPart {
       job.finishStage(FENCED, nothing);
       loader.replace();
       job.finishStage(REPLACED, nothing);
-      loader.open(0);
+      loader.open(Optional.empty());
     }
     return host.survey();
   }

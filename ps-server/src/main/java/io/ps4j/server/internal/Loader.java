@@ -8,11 +8,13 @@ import io.ps4j.table.internal.MemoryBudget;
 import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
 import io.ps4j.table.internal.checkpoint.Manifest;
 import io.ps4j.table.internal.checkpoint.TableReader;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Brings this server's tables to what a checkpoint has. Closing it undoes what can be undone. */
@@ -78,6 +80,9 @@ final class Loader implements AutoCloseable {
 
   /** Checks the specs against those of the live tables, and opens the files. */
   void choose(Manifest manifest, List<TableInfo> tables) {
+    host.tables()
+        .checkRoomFor(
+            tables.stream().filter(one -> host.tables().byUid(one.getUid()).isEmpty()).count());
     for (TableInfo info : tables) {
       Manifest.Table saved = manifest.table(info.getDefinition().getName()).orElseThrow();
       Target target = new Target(saved, info, directory.chainOf(saved));
@@ -129,12 +134,13 @@ final class Loader implements AutoCloseable {
     targets.forEach(this::finish);
   }
 
-  /** Stamps the tables as having lost their latest changes, if the time is not 0. */
-  void open(long restoredAtMillis) {
+  /** Stamps the tables as having lost their latest changes, if it went back to a checkpoint. */
+  void open(Optional<Path> wentBackTo) {
     for (Target target : targets) {
       HostedTable table = target.live();
       table.baseId = target.saved.storedIn().id();
-      table.restoredAtMillis = restoredAtMillis;
+      table.restoredFrom = wentBackTo.map(Path::toString).orElse("");
+      table.restoredAtMillis = wentBackTo.isPresent() ? System.currentTimeMillis() : 0;
       table.establish();
       table.setAccess(Access.OPEN);
     }

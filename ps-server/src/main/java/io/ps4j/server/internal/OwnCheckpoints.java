@@ -84,7 +84,7 @@ final class OwnCheckpoints {
       for (int tries = 0; tries < LAST_SAVE_TRIES; tries++) {
         // Even with no changes of its own it asks, since other servers may need it for their save.
         JobStatus status = save(request(policy.deltas() > 0).setSealed(true));
-        if (markIfSaved()) {
+        if (markIfSaved(!status.hasError())) {
           return true;
         }
         if (status.hasError()) {
@@ -109,7 +109,7 @@ final class OwnCheckpoints {
         throw unusable;
       }
       throw new CheckpointException(
-          "%s; to start without that checkpoint, move %s away and restart every server"
+          "%s; to start without %s, move away the generation that has that file and all later ones, and restart every server"
               .formatted(unusable.getMessage(), directory.pathOf(number)));
     }
   }
@@ -125,7 +125,7 @@ final class OwnCheckpoints {
       loader.verify();
       loader.replace();
       boolean whole = directory.takeStopped(number, host.shards().rank);
-      loader.open(whole ? 0 : System.currentTimeMillis());
+      loader.open(whole ? Optional.empty() : Optional.of(directory.pathOf(number)));
       LOG.atLevel(whole ? Level.INFO : Level.WARN)
           .log(
               "restored {}, saved at {}{}",
@@ -167,14 +167,16 @@ final class OwnCheckpoints {
     return status;
   }
 
-  private boolean markIfSaved() {
+  /** After a save that has succeeded, the checkpoint may have tables that this server has lost. */
+  private boolean markIfSaved(boolean mayHaveMore) {
     host.turn().lock(); // a part holds it only while rank 0 keeps asking, or for its lease
     try {
       var directory = new CheckpointDirectory(root);
       Optional<Manifest> newest = directory.newest().map(directory::read);
       List<Manifest.Table> saved = newest.map(Manifest::tables).orElse(List.of());
       boolean isSaved =
-          saved.size() == host.tables().all().size() && saved.stream().allMatch(this::holds);
+          saved.stream().filter(this::holds).count() == host.tables().all().size()
+              && (mayHaveMore || saved.size() == host.tables().all().size());
       if (isSaved && newest.isPresent()) {
         directory.markStopped(newest.get().generation().number(), host.shards().rank);
       }

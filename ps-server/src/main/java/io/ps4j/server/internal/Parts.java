@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -74,16 +75,18 @@ final class Parts implements AutoCloseable {
     }
   }
 
-  /** The tables that all servers have, by name. Throws if one that is wanted is not on them all. */
-  Map<String, List<TableState>> wholeTables(List<JobReport> surveys, Predicate<String> wanted) {
+  /** The wanted tables that all servers have, by name. The others go to {@code ifPartial}. */
+  Map<String, List<TableState>> wholeTables(
+      List<JobReport> surveys, Predicate<String> wanted, BiConsumer<String, Refusal> ifPartial) {
     Map<String, List<TableState>> whole = new LinkedHashMap<>();
     statesByName(surveys)
         .forEach(
             (name, states) -> {
               boolean established = states.stream().anyMatch(Parts::isEstablished);
               if (established && wanted.test(name)) {
-                checkWhole(name, states.get(0), surveys);
-                whole.put(name, states);
+                gapIn(name, states.get(0), surveys)
+                    .ifPresentOrElse(
+                        gap -> ifPartial.accept(name, gap), () -> whole.put(name, states));
               }
             });
     return whole;
@@ -130,7 +133,7 @@ final class Parts implements AutoCloseable {
     }
   }
 
-  private void checkWhole(String name, TableState any, List<JobReport> surveys) {
+  private Optional<Refusal> gapIn(String name, TableState any, List<JobReport> surveys) {
     long uid = any.getUsage().getTable().getUid();
     for (int rank = 0; rank < surveys.size(); rank++) {
       Optional<TableUsage> copy =
@@ -139,12 +142,15 @@ final class Parts implements AutoCloseable {
               .filter(usage -> usage.getTable().getUid() == uid)
               .findAny();
       if (copy.isEmpty() || copy.get().getUnavailable()) {
-        throw new Refusal(
-            ErrorKind.TABLE_GONE,
-            "table %s is %s on %s; load it or drop it first"
-                .formatted(name, copy.isEmpty() ? "missing" : "unavailable", peers.nameOf(rank)));
+        return Optional.of(
+            new Refusal(
+                ErrorKind.TABLE_GONE,
+                "table %s is %s on %s; load it or drop it first"
+                    .formatted(
+                        name, copy.isEmpty() ? "missing" : "unavailable", peers.nameOf(rank))));
       }
     }
+    return Optional.empty();
   }
 
   private static boolean isEstablished(TableState state) {

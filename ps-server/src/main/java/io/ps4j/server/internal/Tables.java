@@ -22,6 +22,12 @@ import org.slf4j.LoggerFactory;
 final class Tables {
   private static final Logger LOG = LoggerFactory.getLogger(Tables.class);
 
+  /** What a table's part of a shard takes before it has rows. The budget does not count this. */
+  private static final int EMPTY_STORE_BYTES = 3 << 10;
+
+  /** The heap keeps this much for those parts beside the budget, and a sixteenth of that on top. */
+  private static final long ROOM_FOR_EMPTY_STORES = 48 << 20;
+
   private final Shards shards;
   private final MemoryBudget budget;
   private final Map<Integer, HostedTable> byId = new ConcurrentHashMap<>();
@@ -69,8 +75,8 @@ final class Tables {
     if (request.hasTableUid() && table.restoredAtMillis > request.getRestoredAtMillis()) {
       throw new Refusal(
           ErrorKind.TABLE_GONE,
-          "it has restarted from a checkpoint, and lost its latest changes to the table; load the"
-              + " checkpoint on all servers, or open the table again to go on as it is");
+          "it has restarted from a checkpoint, and lost its latest changes to the table; load %s to take all servers back, or open the table again to go on as it is"
+              .formatted(table.restoredFrom));
     }
     return table;
   }
@@ -157,6 +163,7 @@ final class Tables {
     TableInfo wanted = request.getTable();
     int id = wanted.hasId() ? wanted.getId() : Math.max(nextId, request.getMinId());
     checkFree(spec, id);
+    checkRoomFor(1);
     // Blocks are made at first use, so without this check a huge table would fail only later.
     long needed = spec instanceof DenseSpec dense ? HostedTable.Dense.bytesFor(dense, shards) : 0;
     if (!budget.rows().tryCharge(needed)) {
@@ -172,6 +179,18 @@ final class Tables {
     install(table);
     LOG.info("created table {}: {}", id, spec);
     return table;
+  }
+
+  /** Refuses more tables than the heap has room for, however empty they are. */
+  void checkRoomFor(long moreTables) {
+    long most =
+        (ROOM_FOR_EMPTY_STORES + budget.limit() / 16) / EMPTY_STORE_BYTES / shards.owned.size();
+    if (byId.size() + moreTables > most) {
+      throw new Refusal(
+          ErrorKind.FULL,
+          "with %d shards and a budget of %s it holds at most %d tables; raise --memory, or use fewer --shards"
+              .formatted(shards.owned.size(), Budgets.describe(budget.limit()), most));
+    }
   }
 
   private void checkFree(TableSpec spec, int id) {

@@ -9,6 +9,7 @@ import io.ps4j.server.LocalCluster;
 import io.ps4j.server.PsServer;
 import io.ps4j.table.SparseSpec;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -69,6 +70,53 @@ class LastSaveTest {
   }
 
   @Test
+  void aTableThatOneServerHasBroughtBackDoesNotStopTheSavesOfOthers() {
+    try (var cluster =
+        new ManualCluster(2, one -> one.dataDirectory(data).checkpointDirectory("own"))
+            .startAll()) {
+      try (PsClient ps = PsClient.connect(cluster.servers())) {
+        ps.sparseTable(COUNTS);
+        ps.sparseTable(SparseSpec.builder("old", 1).build());
+        ps.save("own");
+        ps.dropTable("old");
+      }
+      restartWithoutSaving(cluster, 1);
+      try (PsClient ps = PsClient.connect(cluster.servers())) {
+        ps.sparseTable("counts").set(KEYS, new float[] {7, 8, 9});
+      }
+      cluster.server(0).close();
+      assertThat(cluster.server(0).lastSaveFailed()).isFalse();
+    }
+    try (var cluster = start(2);
+        PsClient ps = PsClient.connect(cluster.servers())) {
+      assertThat(ps.sparseTable("counts").lookup(KEYS)).containsExactly(7, 8, 9);
+    }
+  }
+
+  @Test
+  void theCheckpointThatAServerWentBackToIsNamedAndOutlivesLaterOnes() {
+    try (var cluster =
+            new ManualCluster(2, one -> one.dataDirectory(data).checkpointDirectory("own"))
+                .startAll();
+        PsClient ps = PsClient.connect(cluster.servers())) {
+      SparseTable counts = ps.sparseTable(COUNTS);
+      counts.set(KEYS, new float[] {1, 1, 1});
+      String even = ps.save("own").checkpoint();
+      counts.set(KEYS, new float[] {2, 2, 2});
+      restartWithoutSaving(cluster, 1);
+      for (int save = 0; save < 3; save++) {
+        ps.save("own");
+      }
+
+      assertThat(ps.status().warnings()).singleElement().asString().contains("load " + even);
+      ps.load(even);
+      assertThat(counts.lookup(KEYS)).containsExactly(1, 1, 1);
+      ps.save("own");
+      assertThat(Path.of(even)).doesNotExist();
+    }
+  }
+
+  @Test
   void settingsThatNoSaveCouldMeetAreRefusedAtTheStart() throws IOException {
     Files.createFile(data.resolve("file"));
 
@@ -86,6 +134,20 @@ class LastSaveTest {
                         () ->
                             LocalCluster.start(2, one -> settings.accept(one.dataDirectory(data))))
                     .withMessageContaining(advice));
+  }
+
+  /** As after a crash: a file stands in the directory's place while the server stops. */
+  private void restartWithoutSaving(ManualCluster cluster, int rank) {
+    try {
+      Files.move(data.resolve("own"), data.resolve("aside"));
+      Files.createFile(data.resolve("own"));
+      cluster.server(rank).close();
+      Files.delete(data.resolve("own"));
+      Files.move(data.resolve("aside"), data.resolve("own"));
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+    cluster.start(rank);
   }
 
   private LocalCluster start(int servers) {

@@ -16,6 +16,7 @@ import io.ps4j.client.PsCheckpointException;
 import io.ps4j.client.PsClient;
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsFullException;
+import io.ps4j.client.SaveMode;
 import io.ps4j.client.SparseTable;
 import io.ps4j.table.Ctr;
 import io.ps4j.table.CtrRule;
@@ -142,6 +143,32 @@ class LoadWithinBudgetTest {
     ps.load(root.toString()); // in place, so it has to count first
 
     assertThat(ps.sparseTable("clicks").stats().embeddings()).isEqualTo(2000);
+  }
+
+  @Test
+  void rowsThatEveryServingDeltaRepeatsAreCountedOnce() {
+    Ctr ctr = Ctr.of(CtrRule.naive(1), CtrRule.naive(1)).withEmbeddingThreshold(0);
+    SparseSpec spec = SparseSpec.builder("clicks", 257).ctr(ctr).build();
+    try (Site trainer = Site.of(1)) {
+      SparseTable table = trainer.ps().sparseTable(spec);
+      for (int save = 1; save <= 3; save++) {
+        table.push(keysBelow(2500), filled(2500 * spec.pushDim(), 2));
+        trainer.ps().save(root.toString(), DELTA.withMode(SaveMode.SERVING_DELTA));
+        assertThat(ps.load(root.toString(), FOLLOW).rows()).isEqualTo(2500);
+      }
+    }
+
+    assertThat(ps.load(root.toString()).rows()).isEqualTo(2500);
+  }
+
+  @Test
+  void emptyTablesCannotFillTheHeap() {
+    try (Site many = Site.of(1, server -> server.shards(10_000).memory(BUDGET))) {
+      many.ps().sparseTable(WIDE);
+      assertThatExceptionOfType(PsFullException.class)
+          .isThrownBy(() -> many.ps().sparseTable(SparseSpec.builder("second", 1).build()))
+          .withMessageContaining("--shards");
+    }
   }
 
   @Test

@@ -20,6 +20,7 @@ final class RowCapture implements Capture {
   private final Sink sink;
   private final BitSet pending;
   private final BitSet savedBefore;
+  private final boolean isServing;
   private long position;
 
   RowCapture(Rows rows, RowBlock.Plane plane, Kind kind, int maxFloats, Copier copier, Sink sink) {
@@ -36,10 +37,13 @@ final class RowCapture implements Capture {
       sink.removed(plane, history.removedKeys, history.removedCount);
     } else {
       pending = rows.copyOfLive();
-      savedBefore = new BitSet();
+      savedBefore = kind.isServing() ? rows.served : new BitSet();
     }
-    if (!kind.isServing()) {
+    isServing = kind.isServing();
+    if (!isServing) {
       rows.startHistory();
+    } else if (!kind.isDelta()) {
+      rows.served.clear();
     }
     rows.setCapture(this);
   }
@@ -56,6 +60,9 @@ final class RowCapture implements Capture {
             (savedBefore.get(row) ? RowBlock.REPLACES : 0)
                 | (width > rows.floats ? RowBlock.EXTENDED : 0);
         block.add(key, hasAges ? rows.pages.age(row) : 0, flags, width);
+        if (isServing) {
+          savedBefore.set(row);
+        }
       }
     }
   }

@@ -27,6 +27,10 @@ final class Rows {
 
   final int floats;
   final RowPages pages;
+
+  /** The rows that the last base for serving, or a delta to it, has. */
+  final BitSet served = new BitSet();
+
   private final MemoryBudget budget;
   private final BitSet live = new BitSet();
   private KeyIndex index = new KeyIndex();
@@ -273,6 +277,7 @@ final class Rows {
       pages.copy(row, gap);
       index.move(key, gap);
       live.set(gap);
+      served.set(gap, served.get(row));
       firstFree = gap + 1;
       if (history != null) {
         history.move(row, gap);
@@ -283,6 +288,7 @@ final class Rows {
 
   private void free(int row) {
     live.clear(row);
+    served.clear(row);
     firstFree = Math.min(firstFree, row);
   }
 

@@ -166,11 +166,14 @@ public final class CheckpointDirectory {
     }
   }
 
-  /** Deletes all but the newest {@code keep} checkpoints and the saves that those build on. */
-  public void prune(int keep) {
+  /** Deletes all but the newest {@code keep} checkpoints, the pinned, and what those build on. */
+  public void prune(int keep, Set<Long> pinned) {
     List<Long> finished = numbers().stream().filter(this::isFinished).toList();
     Set<Long> needed = new HashSet<>();
-    for (long number : finished.subList(0, Math.min(keep, finished.size()))) {
+    for (long number : finished) {
+      if (finished.indexOf(number) >= keep && !pinned.contains(number)) {
+        continue;
+      }
       needed.add(number);
       for (Manifest.Table table : read(number).tables()) {
         chainOf(table).forEach(manifest -> needed.add(manifest.generation().number()));
