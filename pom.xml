@@ -24,8 +24,8 @@
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <!-- JVM flags for tests; a module may replace them. -->
-    <test.jvmFlags>-Xmx2g</test.jvmFlags>
+    <!-- Tests are too short for the optimising compiler to earn back its time. A module may replace these. -->
+    <test.jvmFlags>-Xmx2g -XX:TieredStopAtLevel=1</test.jvmFlags>
   </properties>
 
   <dependencyManagement>

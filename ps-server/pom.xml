@@ -10,11 +10,6 @@
   <artifactId>ps-server</artifactId>
   <description>The server, and a local cluster for tests</description>
 
-  <properties>
-    <!-- The tests are too short for the optimising compiler to earn back its time. -->
-    <test.jvmFlags>-Xmx2g -XX:TieredStopAtLevel=1</test.jvmFlags>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.ps4j</groupId>
