@@ -6,6 +6,7 @@ import io.ps4j.cli.TerminalBar;
 import io.ps4j.client.Mode;
 import io.ps4j.client.PsClient;
 import io.ps4j.client.PsFullException;
+import io.ps4j.client.PsUnreachableException;
 import io.ps4j.examples.train.Checkpointing;
 import io.ps4j.examples.train.Progress;
 import io.ps4j.examples.train.TrainOptions;
@@ -94,6 +95,10 @@ public final class TrainCommand implements Runnable {
   private Report trainOn(String list, Placement placement, Mode mode, Progress progress) {
     try (PsClient ps = connect(list, placement, mode)) {
       return train(ps, placement, mode, Source.open(files, learning, progress::note), progress);
+    } catch (PsUnreachableException lost) {
+      String advice = "call again to wait for a replacement";
+      throw new PsUnreachableException(
+          String.valueOf(lost.getMessage()).replace(advice, "start all ranks again"));
     }
   }
 

@@ -93,7 +93,8 @@ class TrainWorkersIT {
           .last()
           .asString()
           .startsWith("ps4j train: ")
-          .contains("worker 1 (no heartbeat");
+          .contains("worker 1 (no heartbeat")
+          .endsWith("start all ranks again");
       assertThat(result.err()).doesNotContain("\tat ");
     }
   }

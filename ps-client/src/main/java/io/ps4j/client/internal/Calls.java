@@ -149,17 +149,22 @@ public final class Calls {
 
   /** The async twin of {@link #runSteps}, for steps that only read. */
   public <T> CompletableFuture<T> startReadingSteps(Supplier<T> steps) {
-    return startSteps(false, steps);
+    return startSteps(false, false, steps);
   }
 
   /** The async twin of {@link #runSteps}, for steps whose failure a flush should report. */
   public <T> CompletableFuture<T> startChangingSteps(Supplier<T> steps) {
-    return startSteps(true, steps);
+    return startSteps(true, false, steps);
+  }
+
+  /** As {@link #startChangingSteps}, for a message to another worker. */
+  <T> CompletableFuture<T> startMessage(Supplier<T> steps) {
+    return startSteps(true, true, steps);
   }
 
   /** The steps of waiting for the calls that are open now, and then these. */
   public <T> Supplier<T> afterOpenCalls(Supplier<T> steps) {
-    List<OpenCall> earlier = List.copyOf(open);
+    List<OpenCall> earlier = openForThisThread();
     return () -> {
       earlier.forEach(OpenCall::await);
       return steps.get();
@@ -167,11 +172,11 @@ public final class Calls {
   }
 
   public void flush() {
-    flush(List.copyOf(open), Thread.currentThread());
+    flush(openForThisThread(), Thread.currentThread());
   }
 
   public CompletableFuture<Void> flushAsync() {
-    List<OpenCall> earlier = List.copyOf(open);
+    List<OpenCall> earlier = openForThisThread();
     Thread caller = Thread.currentThread();
     return CompletableFuture.runAsync(() -> flush(earlier, caller), Threads.CALLBACKS);
   }
@@ -193,11 +198,18 @@ public final class Calls {
     failures.reportTo(caller);
   }
 
-  private <T> CompletableFuture<T> startSteps(boolean changesState, Supplier<T> steps) {
+  private <T> CompletableFuture<T> startSteps(
+      boolean changesState, boolean isMessage, Supplier<T> steps) {
     var future = new CallFuture<T>();
-    OpenCall entry = register(new OpenCall(true, future));
+    OpenCall entry = register(new OpenCall(true, isMessage, future));
     Threads.CALLBACKS.execute(() -> publish(entry, future, changesState, steps));
     return future;
+  }
+
+  /** Two handlers that each waited for the message which the other is running would never end. */
+  private List<OpenCall> openForThisThread() {
+    boolean inHandler = Thread.currentThread() instanceof Inbox.HandlerThread;
+    return open.stream().filter(entry -> !(inHandler && entry.isMessage)).toList();
   }
 
   private Call newCall(Operation<?> operation) {

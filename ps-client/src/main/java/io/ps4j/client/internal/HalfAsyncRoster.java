@@ -25,6 +25,7 @@ final class HalfAsyncRoster {
 
   /** A pool's thread may come back after it has finished. */
   void enter(Thread thread) {
+    startAnewIfAllAreDone(thread);
     finished.remove(thread);
     if (threads > 0) {
       active.add(thread);
@@ -37,6 +38,9 @@ final class HalfAsyncRoster {
   }
 
   void finish(Thread thread) {
+    if (!finished.contains(thread)) {
+      startAnewIfAllAreDone(thread);
+    }
     active.remove(thread);
     finished.add(thread);
   }
@@ -57,6 +61,17 @@ final class HalfAsyncRoster {
     return late.isEmpty()
         ? unseen(stepped) + " of " + threads + " threads to begin"
         : "the threads " + late;
+  }
+
+  /** The next epoch may bring as many threads again. */
+  private void startAnewIfAllAreDone(Thread newcomer) {
+    if (threads > 0
+        && !active.contains(newcomer)
+        && active.stream().noneMatch(Thread::isAlive)
+        && unseen(Set.of()) <= 0) {
+      finished.clear();
+      ended = 0;
+    }
   }
 
   private List<String> late(Set<Thread> stepped) {

@@ -260,7 +260,7 @@ public final class Inbox {
     }
   }
 
-  private final class HandlerThread extends Thread {
+  final class HandlerThread extends Thread {
     HandlerThread(Runnable task) {
       super(task, "ps4j-handler");
       setDaemon(true);

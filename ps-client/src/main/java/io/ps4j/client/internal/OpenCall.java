@@ -9,11 +9,19 @@ final class OpenCall {
   /** It takes several round trips, each of which is a call of its own. */
   final boolean hasSteps;
 
+  /** It waits for a handler in another worker. */
+  final boolean isMessage;
+
   private final @Nullable CompletableFuture<?> future;
   private final CountDownLatch ending = new CountDownLatch(1);
 
   /** A blocking call has no future. */
   OpenCall(boolean hasSteps, @Nullable CompletableFuture<?> future) {
+    this(hasSteps, false, future);
+  }
+
+  OpenCall(boolean hasSteps, boolean isMessage, @Nullable CompletableFuture<?> future) {
+    this.isMessage = isMessage;
     this.hasSteps = hasSteps;
     this.future = future;
   }

@@ -46,14 +46,14 @@ public final class Outbox {
     try {
       leaveRoom = takeRoom(sending.newCall(), payload.length);
     } catch (PsTimeoutException noRoom) {
-      return calls.startChangingSteps(
+      return calls.startMessage(
           () -> {
             throw noRoom;
           });
     }
     try {
       ByteString copy = ByteString.copyFrom(payload);
-      return calls.startChangingSteps(
+      return calls.startMessage(
           () -> {
             try {
               return sending.run(copy);

@@ -5,9 +5,21 @@ final class StaleStrategy extends Strategy {
   private final int staleness;
   private final Object stepping = new Object();
 
+  private volatile boolean withinBound;
+
   StaleStrategy(Cluster cluster, Membership membership, int staleness) {
     super(cluster, membership);
     this.staleness = staleness;
+  }
+
+  /** The process that this one replaces may have been waiting in its step, and so must this one. */
+  @Override
+  public void opened(TableRef table) {
+    long round = membership.round();
+    if (!withinBound && round > staleness) {
+      membership.advance("the start of round " + round, round, staleness, membership.deadline());
+    }
+    withinBound = true;
   }
 
   @Override

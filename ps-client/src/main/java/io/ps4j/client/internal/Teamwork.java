@@ -54,12 +54,15 @@ public final class Teamwork {
   public void flush() {
     turns.last().run();
     flushPushes();
+    turns.reportUnseenFailure();
   }
 
   public CompletableFuture<Void> flushAsync() {
     strategy.sendHeldPushes();
     return CompletableFuture.allOf(
-        calls.flushAsync(), CompletableFuture.runAsync(turns.last(), Threads.CALLBACKS));
+        calls.flushAsync(),
+        CompletableFuture.runAsync(turns.last(), Threads.CALLBACKS)
+            .thenRun(turns::reportUnseenFailure));
   }
 
   public void step() {
@@ -79,6 +82,7 @@ public final class Teamwork {
       }
       try {
         awaitEarlier.run();
+        turns.reportUnseenFailure();
         long deadline = membership.deadline();
         flushPushes();
         long ticket = unpassed.computeIfAbsent(name, any -> membership.nextTicket());

@@ -32,9 +32,12 @@ final class Turns {
     return awaitLast;
   }
 
+  /** Throws it once. One that the user has seen may since have been mended by another call. */
   synchronized void reportUnseenFailure() {
-    if (failure != null && !failure.future.isWatched()) {
-      throw failure.cause;
+    Failure kept = failure;
+    failure = null;
+    if (kept != null && !kept.future.isWatched()) {
+      throw kept.cause;
     }
   }
 

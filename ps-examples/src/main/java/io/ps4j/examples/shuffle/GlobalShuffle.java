@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.ps4j.client.Messenger;
 import io.ps4j.client.PsClient;
+import io.ps4j.client.PsUnreachableException;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -58,13 +59,25 @@ public final class GlobalShuffle {
     for (int rank = 0; rank < ps.workerCount(); rank++) {
       send(messenger, rank, batches.get(rank));
     }
-    ps.barrier("shuffle ends");
+    awaitAll(ps);
 
     List<String> share = new ArrayList<>();
     bySender.values().forEach(share::addAll);
     bySender.clear(); // the handler stays registered, and would keep them
     Collections.shuffle(share, new Random(random.nextLong()));
     return share;
+  }
+
+  /** A barrier would also open if a worker had failed and closed, with examples still unsent. */
+  private static void awaitAll(PsClient ps) {
+    float[] done = new float[ps.workerCount()];
+    done[ps.rank()] = 1;
+    ps.allReduce(done);
+    for (int rank = 0; rank < done.length; rank++) {
+      if (done[rank] == 0) {
+        throw new PsUnreachableException("worker " + rank + " left before the shuffle had ended");
+      }
+    }
   }
 
   private static void send(Messenger messenger, int rank, ByteArrayOutputStream batch) {

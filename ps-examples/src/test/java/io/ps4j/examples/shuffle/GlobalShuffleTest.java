@@ -1,9 +1,11 @@
 package io.ps4j.examples.shuffle;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ps4j.client.PsClient;
 import io.ps4j.server.LocalCluster;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -42,6 +44,21 @@ class GlobalShuffleTest {
       } finally {
         workers.forEach(PsClient::close);
       }
+    }
+  }
+
+  @Test
+  void aWorkerThatFailsAndClosesFailsTheOthersToo() {
+    try (LocalCluster cluster = LocalCluster.start(1);
+        PsClient survivor = PsClient.builder(cluster.servers()).worker(0, 2).build()) {
+      var share =
+          CompletableFuture.supplyAsync(() -> GlobalShuffle.shuffle(survivor, List.of(), 1));
+      try (PsClient failing = PsClient.builder(cluster.servers()).worker(1, 2).build()) {
+        List<String> broken = Arrays.asList("fine", null);
+        assertThatThrownBy(() -> GlobalShuffle.shuffle(failing, broken, 1))
+            .isInstanceOf(NullPointerException.class);
+      }
+      assertThatThrownBy(share::join).hasMessageContaining("worker 1 left");
     }
   }
 

@@ -1,13 +1,24 @@
 package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.Gathering;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Queue;
 import java.util.TreeMap;
 
 /** One barrier of a job, which opens again and again. Its group's lock guards it. */
 final class Barrier {
   private final Roster roster;
   private final NavigableMap<Integer, Wait> waiting = new TreeMap<>();
+
+  /**
+   * The refusals of calls that these ranks have yet to make, or they would pair with later ones.
+   */
+  private final Map<Integer, Queue<Refusal>> owed = new HashMap<>();
+
+  private long owedInRun;
 
   /** How often it has opened. */
   long round;
@@ -20,6 +31,15 @@ final class Barrier {
 
   /** If the purposes differ, nobody can tell who is wrong, so all are refused. */
   void arrive(Wait wait) {
+    if (owedInRun != roster.run()) {
+      owed.clear();
+      owedInRun = roster.run();
+    }
+    Queue<Refusal> due = owed.get(wait.attendee.getRank());
+    if (due != null && !due.isEmpty()) {
+      wait.mismatch = due.remove();
+      return;
+    }
     Wait first = waiting.isEmpty() ? wait : waiting.firstEntry().getValue();
     if (!first.purpose.equals(wait.purpose)) {
       Refusal mismatch =
@@ -32,6 +52,12 @@ final class Barrier {
                       first.purpose));
       boolean onlyTheDead = waiting.keySet().stream().noneMatch(roster::isPresent);
       waiting.values().forEach(other -> other.mismatch = mismatch);
+      roster
+          .expected()
+          .map(member -> member.rank)
+          .filter(
+              rank -> !onlyTheDead && rank != wait.attendee.getRank() && !waiting.containsKey(rank))
+          .forEach(rank -> owed.computeIfAbsent(rank, any -> new ArrayDeque<>()).add(mismatch));
       waiting.clear();
       if (!onlyTheDead) {
         wait.mismatch = mismatch;

@@ -78,7 +78,7 @@ final class Group {
     roster.hear(member, worker, nowNanos);
     switch (request.getActionCase()) {
       case LEAVE -> {
-        roster.leave(member);
+        roster.leave(member, worker);
         openBarriers();
       }
       case MEETING -> roster.goesOn(member, meet(member, request.getMeeting()));

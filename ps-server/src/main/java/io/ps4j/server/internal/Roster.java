@@ -24,9 +24,16 @@ final class Roster {
   /** Where a rank starts whose own round was lost when this server restarted. */
   private long resumedRound;
 
+  /** How often the job has been started again. */
+  private long run;
+
   Roster(int count, long nowNanos) {
     members = IntStream.range(0, count).mapToObj(Member::new).toList();
     this.nowNanos = nowNanos;
+  }
+
+  long run() {
+    return run;
   }
 
   int size() {
@@ -129,10 +136,13 @@ final class Roster {
     }
   }
 
-  void leave(Member member) {
+  /** A run is also over once its last worker has given up waiting for ranks that never came. */
+  void leave(Member member, Worker worker) {
+    boolean gaveUp =
+        member.round > worker.getRound() || member.waits().anyMatch(wait -> wait.gathering == null);
     member.state = State.LEFT;
     member.dropWaits();
-    if (isAnotherRun()) {
+    if (isAnotherRun() || (gaveUp && alive().findAny().isEmpty())) {
       startRun();
     }
   }
@@ -144,6 +154,7 @@ final class Roster {
 
   /** Returns the round at which those who have yet to join start. */
   private long startRun() {
+    run++;
     long round = members.stream().mapToLong(member -> member.round).max().orElseThrow();
     for (Member member : members) {
       if (member.isAlive(nowNanos)) {
