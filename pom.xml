@@ -26,6 +26,8 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests are too short for the optimising compiler to earn back its time. A module may replace these. -->
     <test.jvmFlags>-Xmx2g -XX:TieredStopAtLevel=1</test.jvmFlags>
+    <!-- Many tests wait out a timeout or a process, so two run at once. -->
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencyManagement>
@@ -135,6 +137,7 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>${test.jvmFlags}</argLine>
+            <forkCount>${test.forks}</forkCount>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
@@ -145,8 +148,10 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>${test.jvmFlags}</argLine>
+            <forkCount>${test.forks}</forkCount>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+              <test.fork>fork${surefire.forkNumber}</test.fork>
             </systemPropertyVariables>
           </configuration>
         </plugin>

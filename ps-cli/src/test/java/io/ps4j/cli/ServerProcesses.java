@@ -13,7 +13,9 @@ import java.util.stream.Stream;
 public final class ServerProcesses implements AutoCloseable {
   /** Below the ports that the system hands out, so no outgoing connection takes one meanwhile. */
   private static final AtomicInteger NEXT_PORT =
-      new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 50) * 200);
+      new AtomicInteger(
+          (System.getProperty("test.fork", "").endsWith("2") ? 26_000 : 20_000)
+              + (int) (ProcessHandle.current().pid() % 25) * 200);
 
   /** Starts one server, given the arguments that place it in the cluster. */
   public interface Launcher {
