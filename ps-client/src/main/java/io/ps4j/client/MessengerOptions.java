@@ -1,5 +1,7 @@
 package io.ps4j.client;
 
+import static io.ps4j.client.internal.Arguments.require;
+
 import io.ps4j.client.internal.MessengerSettings;
 import io.ps4j.proto.internal.Address;
 import java.time.Duration;
@@ -120,11 +122,5 @@ public final class MessengerOptions {
   private static Duration checkWait(String setting, Duration wait) {
     require(!wait.isNegative() && !wait.isZero(), setting + " must be above zero", wait);
     return wait.compareTo(LONGEST_WAIT) < 0 ? wait : LONGEST_WAIT;
-  }
-
-  private static void require(boolean holds, String rule, Object given) {
-    if (!holds) {
-      throw new IllegalArgumentException(rule + ", got " + given);
-    }
   }
 }

@@ -1,5 +1,7 @@
 package io.ps4j.client;
 
+import static io.ps4j.client.internal.Arguments.require;
+
 import io.ps4j.client.internal.Merging;
 import io.ps4j.client.internal.ModeSettings;
 import java.time.Duration;
@@ -171,11 +173,5 @@ public final class Mode {
         "the interval must be from 0 to under a day",
         interval);
     return new Merging.Batches(limit, interval);
-  }
-
-  private static void require(boolean holds, String rule, Object given) {
-    if (!holds) {
-      throw new IllegalArgumentException(rule + ", got " + given);
-    }
   }
 }

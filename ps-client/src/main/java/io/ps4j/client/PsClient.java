@@ -1,5 +1,7 @@
 package io.ps4j.client;
 
+import static io.ps4j.client.internal.Arguments.require;
+
 import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.PostOffice;
@@ -421,12 +423,6 @@ public final class PsClient extends ClusterClient implements AutoCloseable {
 
     private static Duration shorter(Duration left, Duration right) {
       return left.compareTo(right) <= 0 ? left : right;
-    }
-
-    private static void require(boolean holds, String rule, Object given) {
-      if (!holds) {
-        throw new IllegalArgumentException(rule + ", got " + given);
-      }
     }
   }
 }

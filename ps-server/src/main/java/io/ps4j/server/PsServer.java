@@ -1,5 +1,7 @@
 package io.ps4j.server;
 
+import static io.ps4j.client.internal.Arguments.require;
+
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.server.internal.Budgets;
@@ -284,12 +286,6 @@ public final class PsServer implements AutoCloseable {
               : CheckpointPolicy.checked(
                   files, checkpointDirectory, checkpointEvery, checkpointsKept, checkpointDeltas),
           trainers);
-    }
-
-    private static void require(boolean holds, String rule, Object given) {
-      if (!holds) {
-        throw new IllegalArgumentException(rule + ", got " + given);
-      }
     }
 
     ShardMap mapOf(List<Address> servers) {

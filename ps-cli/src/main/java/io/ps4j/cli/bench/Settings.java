@@ -1,5 +1,7 @@
 package io.ps4j.cli.bench;
 
+import static io.ps4j.client.internal.Arguments.require;
+
 import io.ps4j.table.SparseSpec;
 
 /** The sizes and durations of a run. A value out of range is refused by its option's name. */
@@ -77,11 +79,5 @@ record Settings(
         keys,
         memoryRows,
         checkpointRows);
-  }
-
-  private static void require(boolean holds, String rule, Object given) {
-    if (!holds) {
-      throw new IllegalArgumentException(rule + ", got " + given);
-    }
   }
 }

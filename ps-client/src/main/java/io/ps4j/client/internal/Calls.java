@@ -1,10 +1,7 @@
 package io.ps4j.client.internal;
 
 import io.ps4j.client.PsReplacedException;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -62,14 +59,6 @@ public final class Calls {
   /** Blocks until the operation is done. */
   public <T> T run(Operation<T> operation) {
     return finish(operation, begin(operation));
-  }
-
-  /** Runs them side by side, and throws the first failure once all have ended. */
-  void runAll(Collection<Operation<Void>> operations) {
-    Map<Operation<Void>, Call> started = new LinkedHashMap<>();
-    operations.forEach(operation -> started.put(operation, begin(operation)));
-    started.values().forEach(call -> call.settled.join());
-    started.forEach(this::finish);
   }
 
   /** Flush and close wait for it. {@code watched} says whether a user gets its future. */

@@ -6,6 +6,7 @@ import io.ps4j.proto.v1.ApplyRound;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.table.internal.Store;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** The small commands, which travel on each server's control lane. */
@@ -77,17 +78,18 @@ public final class ControlOperation {
   private static Operation<Void> repeatable(
       Cluster cluster, String name, PsCmdID command, ByteString data) {
     return Operation.read(
-        name,
-        toAll(cluster, name, () -> cluster.request(Request.message(command).setData(data))).sender);
+        name, toEachServer(cluster, () -> cluster.request(Request.message(command).setData(data))));
   }
 
   private static Operation<Void> toAll(Cluster cluster, String name, Supplier<Request> request) {
-    return Operation.change(
-        name,
-        call -> {
-          for (int rank = 0; rank < cluster.size(); rank++) {
-            call.send(cluster.server(rank).control(), request.get());
-          }
-        });
+    return Operation.change(name, toEachServer(cluster, request));
+  }
+
+  private static Consumer<Call> toEachServer(Cluster cluster, Supplier<Request> request) {
+    return call -> {
+      for (int rank = 0; rank < cluster.size(); rank++) {
+        call.send(cluster.server(rank).control(), request.get());
+      }
+    };
   }
 }

@@ -1,5 +1,7 @@
 package io.ps4j.client.internal;
 
+import static io.ps4j.table.internal.Kernels.finite;
+
 import io.ps4j.table.Optimizer;
 import io.ps4j.table.internal.Kernels;
 import io.ps4j.table.internal.Updater;
@@ -100,9 +102,5 @@ abstract sealed class GeoTable permits GeoSparse, GeoDense {
       expire(); // the bases count the deltas as applied, which only the servers know
       throw failure;
     }
-  }
-
-  private static float finite(float value) {
-    return Math.abs(value) <= Float.MAX_VALUE ? value : Math.copySign(Float.MAX_VALUE, value);
   }
 }

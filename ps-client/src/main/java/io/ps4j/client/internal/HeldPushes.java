@@ -17,16 +17,14 @@ final class HeldPushes {
     this.cluster = cluster;
   }
 
-  /** Refuses, with nothing added, what a direct push would refuse. */
+  /** Like the next, it takes only gradients that have passed a direct push's checks. */
   void add(TableRef table, long[] keys, int count, float[] gradients) {
-    SparseWrite.checkPush(cluster, table, keys, count, gradients);
     sparse
         .computeIfAbsent(table, any -> new RowSums((SparseSpec) table.spec()))
         .add(keys, gradients, count);
   }
 
   void add(DenseTransfers table, Regions gradients) {
-    table.checkValues(gradients);
     DenseSum sum = dense.get(table.ref());
     if (sum == null) {
       dense.put(table.ref(), new DenseSum(table, gradients));

@@ -17,6 +17,7 @@ abstract class HoldingStrategy extends Strategy {
   public void push(TableRef table, long[] keys, int count, float[] gradients) {
     synchronized (holding) {
       checkOpen();
+      SparseWrite.checkPush(cluster, table, keys, count, gradients);
       held.add(table, keys, count, gradients);
     }
   }
@@ -32,6 +33,7 @@ abstract class HoldingStrategy extends Strategy {
   public void push(DenseTransfers table, Regions gradients) {
     synchronized (holding) {
       checkOpen();
+      table.checkValues(gradients);
       held.add(table, gradients);
     }
   }

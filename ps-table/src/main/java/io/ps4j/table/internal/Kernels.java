@@ -52,7 +52,8 @@ public class Kernels {
     return "plain";
   }
 
-  static float finite(float value) {
+  /** An infinity becomes the largest float of its sign. */
+  public static float finite(float value) {
     return clamp(value, MAX);
   }
 
