@@ -90,7 +90,7 @@ final class Admin {
   private ServerStats stats(List<Shard> scope) {
     Runtime jvm = Runtime.getRuntime();
     return ServerStats.newBuilder()
-        .addAllTables(tables.all().stream().map(table -> table.usage(scope)).toList())
+        .addAllTables(tables.all().stream().map(table -> TableReports.usage(table, scope)).toList())
         .setHeapUsedBytes(jvm.totalMemory() - jvm.freeMemory())
         .setHeapMaxBytes(jvm.maxMemory())
         .setAllocatedBytes(Allocations.totalBytes())

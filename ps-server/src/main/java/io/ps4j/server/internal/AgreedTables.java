@@ -102,7 +102,7 @@ final class AgreedTables {
       TableInfo info = entry.getTable();
       Optional<HostedTable> known = tables.byUid(info.getUid());
       HostedTable table = known.orElseGet(() -> newTable(info));
-      table.setLost(entry.getLostShardsList(), topology.getLastCheckpoint());
+      table.availability.setLost(entry.getLostShardsList(), topology.getLastCheckpoint());
       table.followLoads(entry);
       if (known.isEmpty()) {
         fit.accept(table);

@@ -75,7 +75,7 @@ final class DenseCommands {
     Work work =
         (span, values) -> {
           if (request.hasStageTicket()) {
-            table.checkServed(span.shard);
+            table.availability.checkServed(span.shard);
             span.shard.stages.add(request, table, span.offset, span.count, values, span.at);
           } else if (request.getAsDelta()) {
             Deltas.add(table.toChange(span.shard), span.offset, span.count, values, span.at);
@@ -102,7 +102,7 @@ final class DenseCommands {
           "a count and %d floats need %d bytes of %s, got %d"
               .formatted(count, Integer.BYTES + count * Float.BYTES, field, bytes));
     }
-    table.checkChangeable();
+    table.availability.checkChangeable();
     List<Span> spans = spansOf(request, table, (int) count);
     float[] values = Bodies.batch(0, (int) count).values;
     body.asFloatBuffer().get(values, 0, (int) count);

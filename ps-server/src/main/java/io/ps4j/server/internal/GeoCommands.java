@@ -60,7 +60,7 @@ final class GeoCommands {
   Frame<PsResponseMessage> pull(PsRequestMessage request) {
     HostedTable.Sparse table = host.tables().sparse(request);
     GeoRequest geo = parse(request, table);
-    table.checkReadable(); // before any key is taken out
+    table.availability.checkReadable(); // before any key is taken out
     if (host.shards().map.isElastic()) {
       return pullByShard(request, table, geo);
     }
@@ -81,7 +81,7 @@ final class GeoCommands {
     for (Shard shard : host.shards().scopeOf(request)) {
       shard.change(
           () -> {
-            table.checkReadable();
+            table.availability.checkReadable();
             ShardReaders readers = table.geo.readersOf(shard);
             if (geo.hasWorkers() && geo.getWorkers() == 0) {
               readers.forget(sender);
@@ -125,7 +125,7 @@ final class GeoCommands {
       more |=
           shard.changeAndGet(
               () -> {
-                table.checkServed(shard);
+                table.availability.checkServed(shard);
                 return table.geo.readersOf(shard).isHandingOver(sender);
               });
     }

@@ -16,7 +16,7 @@ record Host(Shards shards, Tables tables, MemoryBudget budget, DataDirectory fil
   /** What this server tells the lead at the first stage of a job. */
   JobReport survey() {
     return JobReport.newBuilder()
-        .addAllStates(tables.all().stream().map(HostedTable::state).toList())
+        .addAllStates(tables.all().stream().map(TableReports::state).toList())
         .build();
   }
 

@@ -3,12 +3,10 @@ package io.ps4j.server.internal;
 import io.ps4j.proto.internal.DenseLayout;
 import io.ps4j.proto.internal.DenseLayout.Piece;
 import io.ps4j.proto.internal.SpecCodec;
-import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.LoadedClock;
 import io.ps4j.proto.v1.TableEntry;
 import io.ps4j.proto.v1.TableInfo;
-import io.ps4j.proto.v1.TableState;
-import io.ps4j.proto.v1.TableUsage;
+import io.ps4j.server.internal.Availability.Access;
 import io.ps4j.table.Admission;
 import io.ps4j.table.DenseSpec;
 import io.ps4j.table.SparseSpec;
@@ -16,55 +14,26 @@ import io.ps4j.table.TableSpec;
 import io.ps4j.table.internal.AgeClock;
 import io.ps4j.table.internal.DenseStore;
 import io.ps4j.table.internal.MemoryBudget;
-import io.ps4j.table.internal.SparseContents;
 import io.ps4j.table.internal.SparseStore;
 import io.ps4j.table.internal.Store;
-import java.util.Collection;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** This server's part of one table: a store for each of its shards, under that shard's lock. */
 abstract sealed class HostedTable {
-  /** Read under a shard's lock, so a change holds once each lock has been taken and released. */
-  enum Access {
-    OPEN,
-
-    /** Deltas are being applied, and changes wait. */
-    READ_ONLY,
-
-    /** It is being replaced, and all calls wait. */
-    LOADING,
-
-    /** A load has failed midway. */
-    BROKEN,
-    DROPPED
-  }
-
-  /** Calls wait this long for a load that was cut short to start again, as after a failover. */
-  private static final long LOAD_RETRY_NANOS = TimeUnit.SECONDS.toNanos(5);
-
   final TableSpec spec;
   final int id;
   final long uid;
-  private final Shards shards;
+  final Availability availability;
+  final Shards shards;
   private final MemoryBudget budget;
 
   /** A store that is no longer held stays here, empty, for those who look without the lock. */
   private final Store[] stores;
 
   private final boolean[] held;
-  private volatile Set<Integer> lostShards = Set.of();
-  private volatile String lastCheckpoint = "";
   private volatile boolean established;
-  private volatile Access access = Access.OPEN;
-
-  /** The topology says that a load has begun to replace it, and has not ended. */
-  private volatile boolean marked;
-
-  private volatile long awaitsLoadSinceNanos;
   private LoadedClock loadedClock = LoadedClock.getDefaultInstance();
 
   volatile AgeClock clock = new AgeClock(System::nanoTime);
@@ -94,6 +63,7 @@ abstract sealed class HostedTable {
     this.id = id;
     this.uid = uid;
     this.shards = shards;
+    availability = new Availability(spec.name(), shards);
     stores = new Store[shards.map.shardCount()];
     held = new boolean[stores.length];
   }
@@ -112,7 +82,7 @@ abstract sealed class HostedTable {
 
   /** Makes the shard's store, or releases it. Like the next two, only under the shard's lock. */
   final void setHeld(Shard shard, boolean isHeld) {
-    if (isHeld && !holds(shard) && access != Access.DROPPED) {
+    if (isHeld && !holds(shard) && !availability.isDropped()) {
       stores[shard.number] = newStore(shard, budget);
       held[shard.number] = true;
     } else if (!isHeld && holds(shard)) {
@@ -133,11 +103,6 @@ abstract sealed class HostedTable {
     return held[shard.number];
   }
 
-  final void setLost(Collection<Integer> lost, String checkpoint) {
-    lastCheckpoint = checkpoint;
-    lostShards = Set.copyOf(lost);
-  }
-
   /** Takes in what a topology says of its loads. Only one thread at a time may call it. */
   final void followLoads(TableEntry entry) {
     if (!entry.getClock().equals(loadedClock)) {
@@ -146,8 +111,7 @@ abstract sealed class HostedTable {
     }
     restoredFrom = entry.getTable().getRestoredFrom();
     restoredAtMillis = entry.getTable().getRestoredAtMillis();
-    awaitsLoadSinceNanos = System.nanoTime();
-    marked = entry.getLoading();
+    availability.setMarked(entry.getLoading());
   }
 
   /** A new one, since until now the copies of other servers' shards kept the old one going. */
@@ -167,78 +131,26 @@ abstract sealed class HostedTable {
     }
   }
 
-  /** Refuses a shard that has moved away, or whose rows were lost. */
-  final void checkServed(Shard shard) {
-    shard.checkServed();
-    if (!lostShards.isEmpty() && lostShards.contains(shard.number)) {
-      throw new Refusal(
-          ErrorKind.TABLE_GONE,
-          "table %s has lost every copy of shard %d; %s"
-              .formatted(
-                  spec.name(),
-                  shard.number,
-                  lastCheckpoint.isEmpty()
-                      ? "the cluster has saved no checkpoint, so load one or drop the table"
-                      : "load the last checkpoint, " + lastCheckpoint + ", or drop the table"));
-    }
-  }
-
   /** Whatever the table's access is. Like the next two, only under the shard's lock. */
   Store store(Shard shard) {
     return stores[shard.number];
   }
 
   Store toRead(Shard shard) {
-    checkReadable();
-    checkServed(shard);
+    availability.checkReadable();
+    availability.checkServed(shard);
     return store(shard);
   }
 
   Store toChange(Shard shard) {
-    checkChangeable();
-    checkServed(shard);
+    availability.checkChangeable();
+    availability.checkServed(shard);
     return store(shard);
-  }
-
-  final void checkReadable() {
-    switch (access()) {
-      case OPEN, READ_ONLY -> {}
-      case LOADING -> throw beingLoaded();
-      case BROKEN ->
-          throw new Refusal(
-              ErrorKind.TABLE_GONE,
-              "table "
-                  + spec.name()
-                  + " is unavailable, since a load failed midway; load it again");
-      case DROPPED ->
-          throw new Refusal(ErrorKind.TABLE_GONE, "table " + spec.name() + " was dropped");
-    }
-  }
-
-  final void checkChangeable() {
-    checkReadable();
-    if (access == Access.READ_ONLY) {
-      throw beingLoaded();
-    }
-    shards.seal.check();
-  }
-
-  /** A server without shards has no part in a load, so it cannot tell that one has failed. */
-  final Access access() {
-    Access own = access;
-    if (!marked || own != Access.OPEN) {
-      return own;
-    }
-    boolean mayGoOn = System.nanoTime() - awaitsLoadSinceNanos < LOAD_RETRY_NANOS;
-    return mayGoOn || shards.owned.isEmpty() ? Access.LOADING : Access.BROKEN;
   }
 
   /** Returns once no call is at work under the old access. A dropped table stays dropped. */
   final void setAccess(Access next) {
-    awaitsLoadSinceNanos = System.nanoTime();
-    synchronized (this) {
-      access = access == Access.DROPPED ? access : next;
-    }
+    availability.set(next);
     forEachStore(any -> {});
   }
 
@@ -247,7 +159,7 @@ abstract sealed class HostedTable {
     forEachStore(shards.owned, action);
   }
 
-  private void forEachStore(List<Shard> some, Consumer<Store> action) {
+  final void forEachStore(List<Shard> some, Consumer<Store> action) {
     for (Shard shard : some) {
       shard.access(
           () -> {
@@ -263,7 +175,7 @@ abstract sealed class HostedTable {
     for (Shard shard : other.shards.owned) {
       shard.change(
           () -> {
-            if (access != Access.DROPPED) {
+            if (!availability.isDropped()) {
               collectEvictions(shard);
               Store old = stores[shard.number];
               stores[shard.number] = other.stores[shard.number];
@@ -306,55 +218,12 @@ abstract sealed class HostedTable {
         .build();
   }
 
-  final boolean isUnavailable() {
-    return access() == Access.BROKEN || !lostShards.isEmpty();
-  }
-
-  final TableUsage usage() {
-    return usage(shards.owned);
-  }
-
-  final TableUsage usage(List<Shard> scope) {
-    var usage = TableUsage.newBuilder().setTable(info());
-    usage.setUnavailable(isUnavailable());
-    forEachStore(
-        scope,
-        store -> {
-          usage.setRows(usage.getRows() + store.rows()).setBytes(usage.getBytes() + store.bytes());
-          usage.setLearningRate(store.learningRate());
-          if (store instanceof SparseStore sparse) {
-            SparseContents contents = sparse.contents();
-            usage.setEmbeddings(usage.getEmbeddings() + contents.embeddings());
-            usage.setAwaitingAdmission(usage.getAwaitingAdmission() + contents.awaitingAdmission());
-          }
-        });
-    return usage.build();
-  }
-
-  /** What the lead needs to know to plan a save or a load. */
-  final TableState state() {
-    var state = TableState.newBuilder().setUsage(usage()).setClockMicros(clock.micros());
-    state.setBaseId(baseId).setServingBaseId(servingBaseId).setUnchanged(baseId != 0 && !marked);
-    forEachStore(
-        store -> {
-          state.setUnchanged(state.getUnchanged() && store.isUnchanged());
-          if (!store.knowsChanges()) {
-            state.setBaseId(0);
-          }
-        });
-    return state.build();
-  }
-
   final boolean hasCtrRows() {
     return spec instanceof SparseSpec sparse && sparse.ctr().isPresent();
   }
 
   final Refusal invalid(String problem) {
     return Refusal.invalid("table " + spec.name() + ": " + problem);
-  }
-
-  private Refusal beingLoaded() {
-    return new Refusal(ErrorKind.BUSY, "table " + spec.name() + " is being loaded");
   }
 
   static final class Sparse extends HostedTable {

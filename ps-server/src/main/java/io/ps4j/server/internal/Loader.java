@@ -2,7 +2,7 @@ package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.TableInfo;
-import io.ps4j.server.internal.HostedTable.Access;
+import io.ps4j.server.internal.Availability.Access;
 import io.ps4j.table.DenseSpec;
 import io.ps4j.table.internal.MemoryBudget;
 import io.ps4j.table.internal.checkpoint.CheckpointDirectory;
@@ -137,7 +137,7 @@ final class Loader implements AutoCloseable {
       reserved.raiseTo(peakBytes - liveBytes(targets, host.shards().owned));
       for (Target target : wholeTargets()) {
         target.built = newTable(target, host.budget());
-        reserved.handOver(target.built.usage().getBytes());
+        reserved.handOver(TableReports.usage(target.built).getBytes());
       }
     }
     fill(unreadTargets(), reserved, 1);
@@ -195,15 +195,15 @@ final class Loader implements AutoCloseable {
       throw live.invalid("the servers have different tables of this name; drop it and load again");
     }
     target.live = live;
-    target.accessBefore = live.access();
+    target.accessBefore = live.availability.access();
     if (elastic && target.accessBefore != Access.OPEN) {
       live.setAccess(Access.LOADING);
     }
     List<Long> ids = target.chain.stream().map(save -> save.generation().id()).toList();
     int held = ids.indexOf(live.baseId);
-    if (follow && held >= 0 && live.access() == Access.OPEN) {
+    if (follow && held >= 0 && live.availability.isOpen()) {
       live.setAccess(Access.READ_ONLY);
-      target.onlyDeltas = live.state().getUnchanged();
+      target.onlyDeltas = TableReports.state(live).getUnchanged();
       if (target.onlyDeltas) {
         target.chain = target.chain.subList(held + 1, ids.size());
       } else {
@@ -230,7 +230,7 @@ final class Loader implements AutoCloseable {
     Shards shards = host.shards();
     long own = peakBytes;
     for (Target target : targets) {
-      own += target.built == null ? 0 : target.built.usage().getBytes();
+      own += target.built == null ? 0 : TableReports.usage(target.built).getBytes();
     }
     long needed = own / shards.owned.size() * shards.held.size();
     if (shards.held.size() > shards.owned.size() && needed > room) {
@@ -314,7 +314,7 @@ final class Loader implements AutoCloseable {
 
   private static long liveBytes(List<Target> chosen, List<Shard> shards) {
     return chosen.stream()
-        .mapToLong(one -> one.live == null ? 0 : one.live.usage(shards).getBytes())
+        .mapToLong(one -> one.live == null ? 0 : TableReports.usage(one.live, shards).getBytes())
         .sum();
   }
 

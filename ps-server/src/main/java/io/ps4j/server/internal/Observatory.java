@@ -142,7 +142,8 @@ public final class Observatory {
   }
 
   private boolean isLoading() {
-    return tables.all().stream().anyMatch(table -> table.access() == HostedTable.Access.LOADING);
+    return tables.all().stream()
+        .anyMatch(table -> table.availability.access() == Availability.Access.LOADING);
   }
 
   private Survey survey(Meters measured) {

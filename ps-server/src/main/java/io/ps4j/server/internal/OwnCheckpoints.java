@@ -212,7 +212,7 @@ final class OwnCheckpoints {
   boolean holds(Manifest.Table saved) {
     return host.tables()
         .byName(saved.spec().name())
-        .filter(table -> Parts.holds(saved, table.state()))
+        .filter(table -> Parts.holds(saved, TableReports.state(table)))
         .isPresent();
   }
 }

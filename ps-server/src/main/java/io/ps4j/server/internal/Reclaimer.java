@@ -89,7 +89,7 @@ final class Reclaimer {
   private List<HostedTable.Sparse> tables() {
     return host.tables().all().stream()
         .filter(table -> table instanceof HostedTable.Sparse sparse && canYield(sparse))
-        .filter(table -> table.access() == HostedTable.Access.OPEN && !table.clock.isHeld())
+        .filter(table -> table.availability.isOpen() && !table.clock.isHeld())
         .map(Tables::asSparse)
         .toList();
   }

@@ -137,7 +137,7 @@ final class SavePart {
       tenure.check();
       var report = JobReport.newBuilder();
       writer.finish().sections().forEach(section -> report.addSectionBytes(section.bytes()));
-      kinds.keySet().forEach(table -> report.addStates(table.state()));
+      kinds.keySet().forEach(table -> report.addStates(TableReports.state(table)));
       return report.setRows(writer.rows()).setDenseElements(writer.denseElements()).build();
     }
   }
@@ -173,8 +173,7 @@ final class SavePart {
   private static List<Capture> capture(
       HostedTable table, Shard shard, Capture.Kind kind, PartWriter writer) {
     Store store = table.store(shard);
-    if (table.access() != HostedTable.Access.OPEN
-        || (kind == Capture.Kind.DELTA && !store.knowsChanges())) {
+    if (!table.availability.isOpen() || (kind == Capture.Kind.DELTA && !store.knowsChanges())) {
       throw overtaken(table.spec.name());
     }
     if (kind == Capture.Kind.DELTA && table.hasCtrRows() && store instanceof SparseStore ctr) {

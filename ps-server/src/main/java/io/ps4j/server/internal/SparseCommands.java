@@ -53,7 +53,7 @@ final class SparseCommands {
   /** A repeat of a pull whose sightings have been counted only reads. */
   Frame<PsResponseMessage> pull(PsRequestMessage request, Payload payload) {
     HostedTable.Sparse table = tables.sparse(request);
-    table.checkChangeable();
+    table.availability.checkChangeable();
     int count = countKeys(request, table, payload, "attachment", payload.attachment(), Long.BYTES);
     RowBatch batch = keysToRead(payload, table, count);
     if (table.countsSightings) {
@@ -93,7 +93,7 @@ final class SparseCommands {
   private static long[] push(
       PsRequestMessage request, HostedTable.Sparse table, Run run, RowBatch batch) {
     if (request.hasStageTicket()) {
-      table.checkServed(run.shard);
+      table.availability.checkServed(run.shard);
       run.shard.stages.add(request, table, Stage.Rows.of(batch, run.from, run.to, table.pushDim));
       return SparseStore.NO_KEYS;
     }
@@ -197,7 +197,7 @@ final class SparseCommands {
 
   private Frame<PsResponseMessage> write(
       PsRequestMessage request, Payload payload, HostedTable.Sparse table, int width, Write write) {
-    table.checkChangeable();
+    table.availability.checkChangeable();
     int count =
         countKeys(
             request, table, payload, "data", payload.data(), Long.BYTES + width * Float.BYTES);

@@ -105,7 +105,7 @@ final class Surveyor {
         count.rows,
         count.bytes,
         table.evictions.get(),
-        table.isUnavailable(),
+        table.availability.isUnavailable(),
         host.shards().owned.isEmpty() ? null : checkpoint);
   }
 

@@ -47,15 +47,15 @@ final class TableCommands {
     byte[] counts = new byte[2 * Long.BYTES];
     HostedTable table = tables.of(request);
     List<Shard> scope = shards.scopeOf(request);
-    TableUsage usage = table.usage(scope);
-    scope.forEach(shard -> shard.access(() -> table.checkServed(shard)));
+    TableUsage usage = TableReports.usage(table, scope);
+    scope.forEach(shard -> shard.access(() -> table.availability.checkServed(shard)));
     Payloads.writer(counts).putLong(usage.getRows()).putLong(usage.getEmbeddings());
     return Replies.withData(request, Payloads.wrap(counts, counts.length));
   }
 
   private Frame<PsResponseMessage> onEveryShard(
       PsRequestMessage request, List<HostedTable> targets, Consumer<Store> change) {
-    targets.forEach(HostedTable::checkChangeable);
+    targets.forEach(table -> table.availability.checkChangeable());
     for (Shard shard : shards.scopeOf(request)) {
       shard.applyOnce(
           request,

@@ -131,8 +131,8 @@ final class TableFiller implements TableReader {
   /** Rows put into a dropped table or shard would never be given back to the budget. */
   private <T extends Store> T undropped(Shard shard, T store) {
     shard.checkServed();
-    if (table.access() == HostedTable.Access.DROPPED) {
-      table.checkReadable();
+    if (table.availability.isDropped()) {
+      table.availability.checkReadable();
     }
     return store;
   }

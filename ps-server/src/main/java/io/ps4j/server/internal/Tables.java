@@ -90,7 +90,7 @@ final class Tables {
                           .map(known -> known.id + " (" + known.spec.name() + ")")
                           .toList()));
     }
-    table.checkReadable();
+    table.availability.checkReadable();
     if (request.hasTableUid() && table.restoredAtMillis > request.getRestoredAtMillis()) {
       throw new Refusal(
           ErrorKind.TABLE_GONE,
@@ -148,8 +148,8 @@ final class Tables {
 
   /** Refuses a table that is not the one that the caller means. */
   static TableInfo open(HostedTable table, TableSpec spec, TableInfo wanted) {
-    if (table.access() == HostedTable.Access.LOADING) {
-      table.checkReadable();
+    if (table.availability.access() == Availability.Access.LOADING) {
+      table.availability.checkReadable();
     }
     if (!table.spec.equals(spec)) {
       throw Refusal.invalid(
@@ -180,7 +180,7 @@ final class Tables {
   synchronized void discard(HostedTable table) {
     byId.remove(table.id, table);
     byUid.remove(table.uid, table);
-    table.setAccess(HostedTable.Access.DROPPED);
+    table.setAccess(Availability.Access.DROPPED);
     table.release();
   }
 

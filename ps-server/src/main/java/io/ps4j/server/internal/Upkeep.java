@@ -102,12 +102,12 @@ final class Upkeep {
     return job.holding(
         host.turn(),
         () -> {
-          table.checkChangeable();
+          table.availability.checkChangeable();
           SweepOnce.Sweeps sweeps = (store, count) -> store.contents().shrink(unseen, count);
           LongAdder removed = new LongAdder();
           if (host.shards().map.isElastic()) {
             List<Shard> scope = host.shards().scopeOf(named);
-            scope.forEach(shard -> shard.access(() -> table.checkServed(shard)));
+            scope.forEach(shard -> shard.access(() -> table.availability.checkServed(shard)));
             removed.add(new SweepOnce(job.id, List.of(table), sweeps).run(scope, job::setProgress));
           } else {
             sweep(host.shards(), table, store -> sweeps.of(store, removed), job::setProgress);
@@ -147,10 +147,10 @@ final class Upkeep {
     later(
         Math.max(SHORTEST_PERIOD_MILLIS, Math.min(LONGEST_PERIOD_MILLIS, life.toMillis() / 8)),
         () -> {
-          if (table.access() != HostedTable.Access.DROPPED) {
+          if (!table.availability.isDropped()) {
             expireLater(table, life);
           }
-          if (table.access() == HostedTable.Access.OPEN && !table.clock.isHeld()) {
+          if (table.availability.isOpen() && !table.clock.isHeld()) {
             sweep(host.shards(), table, SparseStore::expiry, any -> {});
             compact(host.shards(), table);
           }

@@ -28,6 +28,7 @@ class RehearsalTest {
   }
 
   private static long rowsAfter(TableSpec spec) {
-    return new Rehearsal(BOUNDS, DataDirectory.anywhere()).run(spec, 2).usage().getRows();
+    return TableReports.usage(new Rehearsal(BOUNDS, DataDirectory.anywhere()).run(spec, 2))
+        .getRows();
   }
 }
