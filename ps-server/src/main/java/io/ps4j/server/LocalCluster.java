@@ -62,19 +62,19 @@ public final class LocalCluster implements AutoCloseable {
     }
     PsServer.Builder builder = PsServer.builder();
     settings.accept(builder);
-    builder.prepareSecurity();
+    var launcher = new Launcher(builder.settings);
     // Bind first and form the cluster afterwards, so that no port is free in between.
     List<GrpcServer> bound = new ArrayList<>();
     List<PsServer> members = new ArrayList<>();
-    Path logs = builder.isElastic() ? newDirectory() : null;
+    Path logs = builder.settings.isElastic() ? newDirectory() : null;
     try {
       while (bound.size() < servers) {
-        bound.add(builder.bind(new Address(Address.DEFAULT.host(), 0)));
+        bound.add(launcher.bind(new Address(Address.DEFAULT.host(), 0)));
       }
-      ShardMap map = builder.mapOf(bound.stream().map(GrpcServer::address).toList());
+      ShardMap map = builder.settings.mapOf(bound.stream().map(GrpcServer::address).toList());
       for (GrpcServer grpc : bound) {
-        Node.Settings own = builder.settings(DataDirectory::anywhere);
-        Seat seat = builder.seatIn(map, members.size(), logs != null ? logs : own.files().root());
+        Node.Settings own = launcher.nodeSettings(DataDirectory::anywhere);
+        Seat seat = launcher.seatIn(map, members.size(), logs != null ? logs : own.files().root());
         members.add(new PsServer(grpc, seat, own));
       }
     } catch (RuntimeException failure) {

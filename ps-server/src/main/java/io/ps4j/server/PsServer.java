@@ -5,34 +5,22 @@ import static io.ps4j.client.internal.Arguments.require;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.ps4j.client.Security;
 import io.ps4j.client.Transport;
-import io.ps4j.client.internal.Credentials;
-import io.ps4j.client.internal.Guard;
 import io.ps4j.client.internal.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.server.internal.Bounds;
-import io.ps4j.server.internal.Budgets;
-import io.ps4j.server.internal.CheckpointPolicy;
-import io.ps4j.server.internal.DataDirectory;
 import io.ps4j.server.internal.GrpcServer;
 import io.ps4j.server.internal.Node;
-import io.ps4j.server.internal.Observatory;
-import io.ps4j.server.internal.OwnAddress;
 import io.ps4j.server.internal.Seat;
 import io.ps4j.server.internal.council.Council;
-import io.ps4j.server.internal.council.Councils;
 import io.ps4j.table.TableSpec;
-import io.ps4j.table.internal.MemoryBudget;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -172,44 +160,19 @@ public final class PsServer implements AutoCloseable {
 
   /** The settings of a {@link PsServer}. Not thread-safe. */
   public static final class Builder {
-    private Address listen = Address.DEFAULT;
-    private @Nullable Address advertise;
-    private List<Address> cluster = List.of();
-    private int shards;
-    private ShardLayout layout = ShardLayout.INTERLEAVED;
-    private boolean insecure;
-    private SecuritySettings security = new SecuritySettings();
-    private Guard guard = Guard.OPEN;
-    private Limits limits = Limits.defaults();
-    private Credentials credentials = Credentials.NONE;
-    private long memoryBytes;
-    private @Nullable Path dataDirectory;
-    private @Nullable String checkpointDirectory;
-    private Duration checkpointEvery = Duration.ZERO;
-    private int checkpointsKept = 2;
-    private int checkpointDeltas;
-    private int trainers;
-    private Duration busyPoll = Duration.ZERO;
-    private int replicas = 1;
-    private boolean elastic;
-    private List<Address> seeds = List.of();
-    private Transport peerTransport = Transport.AUTO;
-
-    private @Nullable Address http;
-    private @Nullable MeterRegistry registry;
-    private final List<TableSpec> tables = new ArrayList<>();
+    final ServerSettings settings = new ServerSettings();
 
     private Builder() {}
 
     /** Sets the {@code HOST:PORT} to listen on. Port 0 lets the system choose. */
     public Builder listen(String address) {
-      listen = Address.parse(address);
+      settings.listen = Address.parse(address);
       return this;
     }
 
     /** Sets the address under which clients reach this server, if not the one it listens on. */
     public Builder advertise(String address) {
-      advertise = Address.parseReachable(address);
+      settings.advertise = Address.parseReachable(address);
       return this;
     }
 
@@ -218,7 +181,7 @@ public final class PsServer implements AutoCloseable {
      * server's rank is the place of its own address. The default is a cluster of one.
      */
     public Builder cluster(String servers) {
-      cluster = Address.parseList(servers);
+      settings.cluster = Address.parseList(servers);
       return this;
     }
 
@@ -231,13 +194,13 @@ public final class PsServer implements AutoCloseable {
         throw new IllegalArgumentException(
             "shards must be from 1 to " + ShardMap.MAX_SHARDS + ", got " + count);
       }
-      shards = count;
+      settings.shards = count;
       return this;
     }
 
     /** Sets how shards are dealt to servers, the same on all of them. */
     public Builder layout(ShardLayout layout) {
-      this.layout = Objects.requireNonNull(layout, "layout");
+      settings.layout = Objects.requireNonNull(layout, "layout");
       return this;
     }
 
@@ -248,7 +211,7 @@ public final class PsServer implements AutoCloseable {
      */
     public Builder replicas(int copies) {
       require(copies >= 1, "a shard needs at least 1 copy", copies);
-      replicas = copies;
+      settings.replicas = copies;
       return this;
     }
 
@@ -257,7 +220,7 @@ public final class PsServer implements AutoCloseable {
      * a small log of its members in their {@link #dataDirectory}.
      */
     public Builder elastic(boolean elastic) {
-      this.elastic = elastic;
+      settings.elastic = elastic;
       return this;
     }
 
@@ -266,13 +229,13 @@ public final class PsServer implements AutoCloseable {
      * shards. The cluster's settings for replicas and shards hold.
      */
     public Builder join(String servers) {
-      seeds = Address.parseList(servers);
+      settings.seeds = Address.parseList(servers);
       return this;
     }
 
     /** Sets the route by which changes go to the other copies. The default is the fastest. */
     public Builder peerTransport(Transport transport) {
-      peerTransport = Objects.requireNonNull(transport, "transport");
+      settings.peerTransport = Objects.requireNonNull(transport, "transport");
       return this;
     }
 
@@ -282,20 +245,20 @@ public final class PsServer implements AutoCloseable {
      * mutual TLS, or else {@link #insecure}.
      */
     public Builder security(Security security) {
-      this.security = this.security.overriddenBy(SecuritySettings.of(security));
+      settings.security = settings.security.overriddenBy(SecuritySettings.of(security));
       return this;
     }
 
     /** Bounds what callers can take. */
     public Builder limits(Limits limits) {
       Bounds unused = limits.bounds();
-      this.limits = limits;
+      settings.limits = limits;
       return this;
     }
 
     /** Allows listening beyond loopback unguarded, where anyone can read, change and stop. */
     public Builder insecure(boolean insecure) {
-      this.insecure = insecure;
+      settings.insecure = insecure;
       return this;
     }
 
@@ -305,7 +268,7 @@ public final class PsServer implements AutoCloseable {
      */
     public Builder trainers(int count) {
       require(count >= 1, "there must be at least 1 trainer", count);
-      trainers = count;
+      settings.trainers = count;
       return this;
     }
 
@@ -318,7 +281,7 @@ public final class PsServer implements AutoCloseable {
           !time.isNegative() && time.compareTo(Duration.ofMillis(10)) <= 0,
           "busy polling must last from 0 to 10 ms",
           time);
-      busyPoll = time;
+      settings.busyPoll = time;
       return this;
     }
 
@@ -328,7 +291,7 @@ public final class PsServer implements AutoCloseable {
      */
     public Builder memory(long bytes) {
       require(bytes >= 1 << 20, "memory must be at least 1 MiB", bytes + " bytes");
-      memoryBytes = bytes;
+      settings.memoryBytes = bytes;
       return this;
     }
 
@@ -337,7 +300,7 @@ public final class PsServer implements AutoCloseable {
      * paths start. It is made if need be. The default is the working directory.
      */
     public Builder dataDirectory(Path directory) {
-      dataDirectory = Objects.requireNonNull(directory, "directory");
+      settings.dataDirectory = Objects.requireNonNull(directory, "directory");
       return this;
     }
 
@@ -346,7 +309,7 @@ public final class PsServer implements AutoCloseable {
      * have the cluster save there when it stops. Give every server the same one.
      */
     public Builder checkpointDirectory(String directory) {
-      checkpointDirectory = Objects.requireNonNull(directory, "directory");
+      settings.checkpointDirectory = Objects.requireNonNull(directory, "directory");
       return this;
     }
 
@@ -356,21 +319,21 @@ public final class PsServer implements AutoCloseable {
           pause.compareTo(Duration.ofMillis(1)) >= 0,
           "checkpoints must be at least 1 ms apart",
           pause);
-      checkpointEvery = pause;
+      settings.checkpointEvery = pause;
       return this;
     }
 
     /** Sets how many of the newest checkpoints stay there. The default is 2. */
     public Builder checkpointsKept(int count) {
       require(count >= 1, "at least 1 checkpoint must be kept", count);
-      checkpointsKept = count;
+      settings.checkpointsKept = count;
       return this;
     }
 
     /** Sets how many deltas follow each full save there. The default is 0. */
     public Builder checkpointDeltas(int count) {
       require(count >= 0, "the number of deltas must not be negative", count);
-      checkpointDeltas = count;
+      settings.checkpointDeltas = count;
       return this;
     }
 
@@ -379,13 +342,16 @@ public final class PsServer implements AutoCloseable {
      * choose.
      */
     public Builder http(String address) {
-      http = Address.parse(address);
+      settings.http = Address.parse(address);
       return this;
     }
 
-    /** Keeps the server's metrics in this registry too, until it stops. */
+    /**
+     * Keeps the server's metrics in this registry too, until it stops. Micrometer is a plain
+     * dependency, also of {@code ps-server-shaded}, so the program's own registry fits.
+     */
     public Builder metrics(MeterRegistry registry) {
-      this.registry = Objects.requireNonNull(registry, "registry");
+      settings.registry = Objects.requireNonNull(registry, "registry");
       return this;
     }
 
@@ -393,7 +359,7 @@ public final class PsServer implements AutoCloseable {
      * Has the cluster create this table at its start, unless it has it. Give all servers the same.
      */
     public Builder table(TableSpec spec) {
-      tables.add(Objects.requireNonNull(spec, "spec"));
+      settings.tables.add(Objects.requireNonNull(spec, "spec"));
       return this;
     }
 
@@ -404,33 +370,7 @@ public final class PsServer implements AutoCloseable {
      *     file cannot be used
      */
     public void check() {
-      prepareSecurity();
-      requireGuarded(listen);
-      if (!seeds.isEmpty() && !cluster.isEmpty()) {
-        throw new IllegalArgumentException(
-            "a server either founds a cluster with --cluster, or joins one with --join");
-      }
-      if (!seeds.isEmpty() && advertise == null && OwnAddress.isWildcard(listen)) {
-        throw new IllegalArgumentException(
-            "the cluster cannot reach a newcomer at "
-                + listen
-                + "; pass --advertise (in Java, advertise)");
-      }
-      if (!cluster.isEmpty()) {
-        int unused = OwnAddress.rankIn(cluster, listen, advertise);
-      }
-      if (seeds.isEmpty()) {
-        ShardMap unused = mapOf(cluster.isEmpty() ? List.of(listen) : cluster);
-      }
-      requireCheckpointDirectory();
-      CheckpointPolicy.checkDirectories(
-          Objects.requireNonNullElse(dataDirectory, Path.of("")), checkpointDirectory);
-      for (int i = 0; i < tables.size(); i++) {
-        limits.bounds().checkDeclared(tables.get(i), i);
-      }
-      if (memoryBytes > 0) {
-        MemoryBudget unused = Budgets.of(memoryBytes);
-      }
+      new Launcher(settings).check();
     }
 
     /**
@@ -442,101 +382,7 @@ public final class PsServer implements AutoCloseable {
      * @throws io.ps4j.client.PsException if the checkpoint cannot be restored
      */
     public PsServer start() {
-      check();
-      Node.Settings settings = settings(() -> DataDirectory.within(Path.of("")));
-      int rank = cluster.isEmpty() ? 0 : OwnAddress.rankIn(cluster, listen, advertise);
-      Path logs = settings.files().root();
-      GrpcServer grpc = bind(listen);
-      Seat seat;
-      try {
-        List<Address> founders = cluster.isEmpty() ? List.of(ownAddress(grpc)) : cluster;
-        seat =
-            seeds.isEmpty()
-                ? seatIn(mapOf(founders), rank, logs)
-                : Seat.elastic(Councils.join(seeds, ownAddress(grpc), logs, credentials));
-      } catch (RuntimeException failure) {
-        grpc.close();
-        throw failure;
-      }
-      return new PsServer(grpc, seat, settings);
-    }
-
-    /**
-     * The status page is checked here, since a {@link LocalCluster} does not choose its address.
-     */
-    void prepareSecurity() {
-      guard = Guard.ofServer(security);
-      credentials = Credentials.ofServer(security);
-      if (http != null) {
-        requireGuarded(http);
-      }
-    }
-
-    private void requireGuarded(Address address) {
-      if (!insecure
-          && !guard.isEnoughBeyondLoopback()
-          && !OwnAddress.resolve(address).getAddress().isLoopbackAddress()) {
-        throw new IllegalArgumentException(
-            address
-                + " is beyond loopback, where anyone who can connect could read and change the"
-                + " tables; pass --tls-cert and --tls-key with --admin-token-file or --mutual-tls"
-                + " (in Java, security), or else pass --insecure (in Java, insecure(true))");
-      }
-    }
-
-    private void requireCheckpointDirectory() {
-      if (checkpointDirectory == null && (!checkpointEvery.isZero() || checkpointDeltas > 0)) {
-        throw new IllegalArgumentException(
-            "a timer or deltas need a directory for the checkpoints: pass --checkpoint-dir (in"
-                + " Java, checkpointDirectory)");
-      }
-    }
-
-    private Address ownAddress(GrpcServer grpc) {
-      return advertise != null ? advertise : OwnAddress.reachable(grpc.address());
-    }
-
-    boolean isElastic() {
-      return elastic || replicas > 1;
-    }
-
-    Seat seatIn(ShardMap map, int rank, Path logs) {
-      return isElastic()
-          ? Seat.elastic(Councils.found(map, rank, replicas, logs, credentials))
-          : Seat.fixed(map, rank);
-    }
-
-    GrpcServer bind(Address address) {
-      return GrpcServer.bind(address, busyPoll, guard, limits.bounds());
-    }
-
-    Node.Settings settings(Supplier<DataDirectory> defaultFiles) {
-      requireCheckpointDirectory();
-      MemoryBudget budget = memoryBytes > 0 ? Budgets.of(memoryBytes) : Budgets.SHARED;
-      DataDirectory files =
-          dataDirectory != null ? DataDirectory.within(dataDirectory) : defaultFiles.get();
-      return new Node.Settings(
-          budget,
-          files,
-          checkpointDirectory == null
-              ? null
-              : CheckpointPolicy.checked(
-                  files, checkpointDirectory, checkpointEvery, checkpointsKept, checkpointDeltas),
-          trainers,
-          peerTransport,
-          new Observatory.Settings(http, registry, guard),
-          List.copyOf(tables),
-          guard,
-          credentials,
-          limits.bounds());
-    }
-
-    ShardMap mapOf(List<Address> servers) {
-      int count = shards > 0 ? shards : ShardMap.defaultShardCount(servers.size());
-      return switch (layout) {
-        case INTERLEAVED -> ShardMap.interleaved(servers, count);
-        case CONSECUTIVE -> ShardMap.consecutive(servers, count);
-      };
+      return new Launcher(settings).start();
     }
   }
 }
