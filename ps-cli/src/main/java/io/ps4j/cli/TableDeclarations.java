@@ -161,7 +161,7 @@ final class TableDeclarations {
         () ->
             rule.key().equals("sightings")
                 ? Admission.afterSightings(rule.count())
-                : Admission.withProbability(rule.real()));
+                : Admission.byProbability(rule.real()));
   }
 
   private static Ctr ctr(Setting setting) {

@@ -89,7 +89,7 @@ class ServerConfigTest {
                 .keepAges(true)
                 .ctr(ctr.withEmbeddingThreshold(0).withZeroInit(false))
                 .build(),
-            SparseSpec.builder("rare", 1).admission(Admission.withProbability(0.25f)).build(),
+            SparseSpec.builder("rare", 1).admission(Admission.byProbability(0.25f)).build(),
             DenseSpec.builder("net", 5_000_000_000L)
                 .initializer(Initializer.constant(-1))
                 .optimizer(shared.withLearningRate(0.5f))

@@ -35,7 +35,7 @@ public final class Admission {
   }
 
   /** Each sighting admits the key with this chance, drawn from the table's seed and the key. */
-  public static Admission withProbability(float probability) {
+  public static Admission byProbability(float probability) {
     if (!(probability > 0 && probability <= 1)) {
       throw new IllegalArgumentException(
           "admission: probability must be above 0 and at most 1, got " + probability);
@@ -48,7 +48,7 @@ public final class Admission {
     return sightings;
   }
 
-  /** The argument of {@link #withProbability}, or else 1. */
+  /** The argument of {@link #byProbability}, or else 1. */
   public float probability() {
     return probability;
   }

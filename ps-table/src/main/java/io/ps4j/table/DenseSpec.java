@@ -35,6 +35,16 @@ public final class DenseSpec implements TableSpec {
     return new Builder(name, length);
   }
 
+  /** Starts a spec that is equal to this one until it is changed. */
+  public Builder toBuilder() {
+    var builder = new Builder(name, length);
+    builder.initializer = initializer;
+    builder.optimizer = optimizer;
+    builder.seed = seed;
+    builder.weightType = weightType;
+    return builder;
+  }
+
   @Override
   public String name() {
     return name;

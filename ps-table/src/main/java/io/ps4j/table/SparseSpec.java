@@ -25,7 +25,7 @@ public final class SparseSpec implements TableSpec {
   private final Admission admission;
   private final WhenFull whenFull;
   private final @Nullable Duration expireAfter;
-  private final boolean keepsAges;
+  private final boolean keepAges;
   private final @Nullable Ctr ctr;
   private final int pullDim;
 
@@ -40,7 +40,7 @@ public final class SparseSpec implements TableSpec {
     admission = builder.admission;
     whenFull = builder.whenFull;
     expireAfter = builder.expireAfter;
-    keepsAges = builder.keepAges || whenFull == WhenFull.EVICT || expireAfter != null;
+    keepAges = builder.keepAges || whenFull == WhenFull.EVICT || expireAfter != null;
     ctr = builder.ctr;
     pullDim = ctr == null ? dim : RowWidths.ctrPull(ctr, dim);
   }
@@ -54,6 +54,25 @@ public final class SparseSpec implements TableSpec {
    */
   public static Builder builder(String name, int dim) {
     return new Builder(name, dim);
+  }
+
+  /**
+   * Starts a spec that is equal to this one until it is changed. If eviction or expiry has turned
+   * {@link #keepAges()} on, it is set there too.
+   */
+  public Builder toBuilder() {
+    var builder = new Builder(name, dim);
+    builder.initializer = initializer;
+    builder.optimizer = optimizer;
+    builder.seed = seed;
+    builder.weightType = weightType;
+    builder.mixKeys = mixKeys;
+    builder.admission = admission;
+    builder.whenFull = whenFull;
+    builder.expireAfter = expireAfter;
+    builder.keepAges = keepAges;
+    builder.ctr = ctr;
+    return builder;
   }
 
   @Override
@@ -122,8 +141,8 @@ public final class SparseSpec implements TableSpec {
   }
 
   /** Whether rows remember when they were last used, as eviction, expiry and shrinking need. */
-  public boolean keepsAges() {
-    return keepsAges;
+  public boolean keepAges() {
+    return keepAges;
   }
 
   /** Present if the table has Paddle's CTR rows. */
@@ -143,7 +162,7 @@ public final class SparseSpec implements TableSpec {
         admission,
         whenFull,
         expireAfter(),
-        keepsAges,
+        keepAges,
         ctr());
   }
 
@@ -170,7 +189,7 @@ public final class SparseSpec implements TableSpec {
     if (!admission.equals(Admission.always())) {
       text.add(admission.toString());
     }
-    if (keepsAges) {
+    if (keepAges) {
       text.add(whenFull == WhenFull.EVICT ? "evicts" : "keeps ages");
     }
     if (expireAfter != null) {

@@ -23,7 +23,7 @@ class MemorySpecsTest {
                 spec -> spec,
                 spec -> spec.weightType(WeightType.BFLOAT16),
                 spec -> spec.admission(Admission.afterSightings(2)),
-                spec -> spec.admission(Admission.withProbability(0.5f)),
+                spec -> spec.admission(Admission.byProbability(0.5f)),
                 spec -> spec.whenFull(WhenFull.EVICT),
                 spec -> spec.keepAges(true),
                 spec -> spec.expireAfter(Duration.ofDays(1)),
@@ -40,7 +40,7 @@ class MemorySpecsTest {
   @Test
   void optionsThatMeanTheSameAreEqual() {
     assertThat(Admission.afterSightings(1)).isEqualTo(Admission.always());
-    assertThat(Admission.withProbability(1)).isEqualTo(Admission.always());
+    assertThat(Admission.byProbability(1)).isEqualTo(Admission.always());
     assertThat(builder().whenFull(WhenFull.EVICT).keepAges(true).build())
         .isEqualTo(builder().whenFull(WhenFull.EVICT).build());
   }
@@ -57,8 +57,8 @@ class MemorySpecsTest {
   @Test
   void badValuesAreRefusedByName() {
     assertRefused("sightings", () -> Admission.afterSightings(0));
-    assertRefused("probability", () -> Admission.withProbability(0));
-    assertRefused("probability", () -> Admission.withProbability(Float.NaN));
+    assertRefused("probability", () -> Admission.byProbability(0));
+    assertRefused("probability", () -> Admission.byProbability(Float.NaN));
     assertRefused("expireAfter", () -> builder().expireAfter(Duration.ofNanos(1)));
     assertRefused("expireAfter", () -> builder().expireAfter(Duration.ofSeconds(Long.MAX_VALUE)));
     assertRefused("decay", () -> CTR.withDecay(1.5f));

@@ -3,6 +3,7 @@ package io.ps4j.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -10,6 +11,35 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SpecsTest {
+  @Test
+  void toBuilderKeepsEveryPartThatIsNotChanged() {
+    SparseSpec.Builder plain =
+        SparseSpec.builder("t", 4)
+            .initializer(Initializer.constant(1))
+            .optimizer(Optimizer.adam(0.1f))
+            .seed(7)
+            .weightType(WeightType.BFLOAT16)
+            .mixKeys(true)
+            .admission(Admission.afterSightings(2))
+            .whenFull(WhenFull.EVICT)
+            .expireAfter(Duration.ofHours(1));
+    Ctr rules = Ctr.of(CtrRule.naive(0.1f), CtrRule.adam(0.1f));
+    SparseSpec ctr = SparseSpec.builder("c", 4).ctr(rules).keepAges(true).build();
+    DenseSpec dense =
+        DenseSpec.builder("d", 9)
+            .initializer(Initializer.constant(1))
+            .optimizer(Optimizer.adam(0.1f))
+            .seed(7)
+            .weightType(WeightType.BFLOAT16)
+            .build();
+    SparseSpec sparse = plain.build();
+
+    assertThat(sparse.toBuilder().build()).isEqualTo(sparse);
+    assertThat(ctr.toBuilder().build()).isEqualTo(ctr);
+    assertThat(dense.toBuilder().build()).isEqualTo(dense);
+    assertThat(sparse.toBuilder().seed(8).build()).isEqualTo(plain.seed(8).build());
+  }
+
   @Test
   void defaultsAreZerosAndSum() {
     for (TableSpec spec :

@@ -86,7 +86,7 @@ final class Importer {
           "the table has only %s: a repeated key keeps its last row%s"
               .formatted(
                   Shapes.count(kept, "row"),
-                  spec.keepsAges() ? ", and rows may be evicted or expire" : ""));
+                  spec.keepAges() ? ", and rows may be evicted or expire" : ""));
     }
   }
 

@@ -127,7 +127,7 @@ final class TableOptions {
             .mixKeys(mixKeys || base.mixKeys())
             .admission(base.admission())
             .whenFull(base.whenFull())
-            .keepAges(base.keepsAges());
+            .keepAges(base.keepAges());
     base.expireAfter().ifPresent(spec::expireAfter);
     Optional<Ctr> ctr =
         base.ctr().or(() -> Optional.ofNullable(weightRule).map(rule -> Ctr.of(rule, rule)));

@@ -42,7 +42,7 @@ public final class SpecCodec {
         .setDim(sparse.dim())
         .setMixKeys(sparse.mixKeys())
         .setEvict(sparse.whenFull() == WhenFull.EVICT)
-        .setKeepAges(sparse.keepsAges())
+        .setKeepAges(sparse.keepAges())
         .build();
   }
 
@@ -95,7 +95,7 @@ public final class SpecCodec {
     } else if (definition.hasAdmissionSightings()) {
       sparse.admission(Admission.afterSightings(definition.getAdmissionSightings()));
     } else if (definition.hasAdmissionProbability()) {
-      sparse.admission(Admission.withProbability(definition.getAdmissionProbability()));
+      sparse.admission(Admission.byProbability(definition.getAdmissionProbability()));
     }
     if (definition.hasExpireAfterMillis()) {
       sparse.expireAfter(Duration.ofMillis(definition.getExpireAfterMillis()));

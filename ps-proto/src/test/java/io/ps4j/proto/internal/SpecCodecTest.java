@@ -37,7 +37,7 @@ class SpecCodecTest {
                 .whenFull(WhenFull.EVICT)
                 .build(),
             SparseSpec.builder("d", 3)
-                .admission(Admission.withProbability(0.1f))
+                .admission(Admission.byProbability(0.1f))
                 .expireAfter(Duration.ofDays(36_500))
                 .build(),
             SparseSpec.builder("e", 3)

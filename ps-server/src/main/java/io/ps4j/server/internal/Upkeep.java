@@ -90,7 +90,7 @@ final class Upkeep {
     host.tables().checkRestored();
     HostedTable.Sparse table =
         Tables.asSparse(host.tables().byUid(request.getTableUid()).orElseThrow(Tables::gone));
-    if (!table.hasCtrRows() && !table.sparseSpec.keepsAges()) {
+    if (!table.hasCtrRows() && !table.sparseSpec.keepAges()) {
       throw table.invalid("it keeps no ages, so it cannot shrink; create it with keepAges(true)");
     }
     int unseen = table.hasCtrRows() ? 1 : request.getUnseenShrinks();

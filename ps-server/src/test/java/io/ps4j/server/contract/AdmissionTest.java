@@ -104,7 +104,7 @@ class AdmissionTest {
 
   @Test
   void eachSightingAdmitsByChanceAndAlikeOnAnyCluster() {
-    SparseSpec spec = sparse("p").admission(Admission.withProbability(0.25f)).build();
+    SparseSpec spec = sparse("p").admission(Admission.byProbability(0.25f)).build();
     SparseTable alone = ps.sparseTable(spec);
     for (int sightings = 1; sightings <= 3; sightings++) {
       alone.pull(keysBelow(20_000));

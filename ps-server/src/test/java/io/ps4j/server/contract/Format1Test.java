@@ -54,7 +54,7 @@ class Format1Test {
     Ctr ctr = Ctr.of(bounded, CtrRule.adam(0.01f)).withScore(0.25f, 2).withDecay(0.5f);
     SET.put(spec("adamW", adamW).initializer(Initializer.normal(1, 2)).seed(-7).build(), 10);
     SET.put(spec("half", nesterov).weightType(WeightType.BFLOAT16).mixKeys(true).build(), 7);
-    SET.put(spec("rmsprop", rmsprop).admission(Admission.withProbability(0.25f)).build(), 9);
+    SET.put(spec("rmsprop", rmsprop).admission(Admission.byProbability(0.25f)).build(), 9);
     SET.put(spec("ftrl", Optimizer.ftrl(0.1f)).initializer(Initializer.constant(3)).build(), 9);
     SET.put(
         spec("adagrad", Optimizer.adagrad(0.1f).withInitialAccumulator(2).withWeightDecay(0.5f))

@@ -20,6 +20,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.ps4j.client.CheckpointInfo;
 import io.ps4j.client.DenseTable;
 import io.ps4j.client.LoadOptions;
 import io.ps4j.client.LoadResult;
@@ -245,19 +246,18 @@ class SaveAndLoadTest {
   }
 
   @Test
-  void inspectionChangesNothing() {
-    LoadOptions inspect = LoadOptions.defaults().withInspectOnly(true);
-    assertThat(ps.load(directory, inspect).checkpoint()).isEmpty();
+  void findingACheckpointChangesNothing() {
+    assertThat(ps.findCheckpoint(directory)).isEmpty();
     SparseTable table = ps.sparseTable(sparse("t").build());
     SaveResult saved = ps.save(directory, FULL.withMetadata(Map.of("epoch", "3")));
     setRows(table, 0, 1, 1);
 
-    LoadResult found = ps.load(directory, inspect);
+    CheckpointInfo found = ps.findCheckpoint(directory).orElseThrow();
 
     assertThat(found.checkpoint()).isEqualTo(saved.checkpoint());
     assertThat(found.tables()).containsExactly("t");
     assertThat(found.metadata()).isEqualTo(Map.of("epoch", "3"));
-    assertThat(found.changed()).isFalse();
+    assertThat(ps.findCheckpointAsync(directory).join()).contains(found);
     assertThat(table.stats().rows()).isOne();
   }
 

@@ -29,7 +29,7 @@ public final class SparseContents {
   public SparseContents(SparseSpec spec, MemoryBudget budget) {
     format = RowFormat.of(spec, budget);
     ctr = format instanceof CtrFormat clicks ? clicks : null;
-    rows = new Rows(format.storedFloats(), spec.keepsAges(), budget, budget.rows());
+    rows = new Rows(format.storedFloats(), spec.keepAges(), budget, budget.rows());
     sightings = spec.admission().equals(Admission.always()) ? null : new Sightings(spec, budget);
     planes = sightings == null ? List.of(rows) : List.of(rows, sightings.rows);
     all = ctr == null ? planes : List.of(rows, ctr.embeddings);

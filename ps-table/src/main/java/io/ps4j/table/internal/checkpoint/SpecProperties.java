@@ -36,7 +36,7 @@ public final class SpecProperties {
       out.put("admissionSightings", Integer.toString(sparse.admission().sightings()));
       out.put("admissionProbability", Float.toString(sparse.admission().probability()));
       out.put("whenFull", sparse.whenFull().name());
-      out.put("keepAges", Boolean.toString(sparse.keepsAges()));
+      out.put("keepAges", Boolean.toString(sparse.keepAges()));
       sparse.expireAfter().ifPresent(life -> out.put("expireAfterMillis", "" + life.toMillis()));
       sparse.ctr().ifPresent(ctr -> putCtr(out, ctr));
     } else {
@@ -90,7 +90,7 @@ public final class SpecProperties {
             .mixKeys(Boolean.parseBoolean(take("mixKeys")))
             .admission(
                 sightings == 1
-                    ? Admission.withProbability(probability)
+                    ? Admission.byProbability(probability)
                     : Admission.afterSightings(sightings))
             .whenFull(WhenFull.valueOf(take("whenFull")))
             .keepAges(Boolean.parseBoolean(take("keepAges")));
