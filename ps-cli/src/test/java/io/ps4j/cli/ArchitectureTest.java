@@ -10,6 +10,10 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.ps4j.client.ClientMetrics;
+import io.ps4j.client.PsClient;
+import io.ps4j.server.PsServer;
+import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -26,6 +30,7 @@ class ArchitectureTest {
           .toList();
 
   private static final String[] RELOCATABLE = {"io.grpc..", "io.netty..", "com.google.."};
+  private static final String MICROMETER = "io.micrometer..";
 
   @Test
   void dependenciesPointOneWay() {
@@ -70,28 +75,68 @@ class ArchitectureTest {
   }
 
   @Test
-  void publicSignaturesShowNoInternalOrRelocatableType() {
-    var api = resideInAnyPackage("io.ps4j.table", "io.ps4j.client", "io.ps4j.server");
-    var hidden =
-        resideInAnyPackage(RELOCATABLE)
-            .or(resideInAnyPackage("io.ps4j..internal..", "io.ps4j.proto.."));
-
-    List<JavaClass> shown =
-        CLASSES.that(api).stream()
-            .filter(ArchitectureTest::isVisible)
-            .flatMap(ArchitectureTest::typesShownBy)
-            .distinct()
-            .toList();
+  void publicSignaturesShowOnlyTheApiAndTheJdk() {
+    List<JavaClass> shown = api().flatMap(ArchitectureTest::typesShownBy).distinct().toList();
+    List<JavaClass> api = api().toList();
 
     assertThat(shown).extracting(JavaClass::getSimpleName).contains("SparseSpec", "FloatBuffer");
-    assertThat(shown).noneMatch(hidden);
+    assertThat(shown)
+        .filteredOn(type -> !api.contains(type) && !type.isPrimitive())
+        .filteredOn(type -> !resideInAnyPackage("java..", MICROMETER).test(type))
+        .extracting(JavaClass::getSimpleName)
+        .as("only the superclass that holds half of PsClient's methods")
+        .containsExactly("ClusterClient");
+  }
+
+  @Test
+  void micrometerHasOneDoorInTheClientAndOneInTheServer() {
+    assertThat(api().filter(type -> typesShownBy(type).anyMatch(resideInAnyPackage(MICROMETER))))
+        .extracting(JavaClass::getName)
+        .containsExactlyInAnyOrder(ClientMetrics.class.getName(), PsServer.Builder.class.getName());
+  }
+
+  /** A type that is released stays for good, so adding one here should be a decision. */
+  @Test
+  void thePublicTypesAreThese() {
+    String listed =
+        """
+        Admission Ctr CtrRule DenseSpec Initializer Optimizer SparseSpec TableSpec WeightType
+        WhenFull
+
+        Bags Bundle CacheStats CheckpointInfo ClientMetrics ClusterStatus Compression DenseTable
+        Dispatched LoadOptions LoadResult MessageHandler Messenger MessengerOptions Mode Precision
+        Prefetch PsClient PushId Route RowPage SaveMode SaveOptions SaveResult Scan Security
+        ServerStatus ShardMove SparseTable Table TableStats Transport
+
+        PsException PsCheckpointException PsFullException PsInvalidCallException
+        PsReplacedException PsSecurityException PsTableLostException PsTimeoutException
+        PsUnreachableException
+
+        Limits LocalCluster PsServer ShardLayout
+        """;
+
+    assertThat(api().filter(JavaClass::isTopLevelClass))
+        .extracting(JavaClass::getSimpleName)
+        .containsExactlyInAnyOrder(listed.strip().split("\\s+"));
+  }
+
+  @Test
+  void reflectionCanCallEveryMethodOfTheClient() {
+    assertThat(PsClient.class.getMethods())
+        .allMatch(method -> Modifier.isPublic(method.getDeclaringClass().getModifiers()));
+  }
+
+  private static Stream<JavaClass> api() {
+    return CLASSES.stream()
+        .filter(resideInAnyPackage("io.ps4j.table", "io.ps4j.client", "io.ps4j.server"))
+        .filter(ArchitectureTest::isVisible);
   }
 
   private static Stream<JavaClass> typesShownBy(JavaClass type) {
     return Stream.of(
             type.getAllRawSuperclasses().stream(),
             type.getAllRawInterfaces().stream(),
-            type.getMembers().stream()
+            type.getAllMembers().stream()
                 .filter(ArchitectureTest::isVisible)
                 .flatMap(member -> member.getAllInvolvedRawTypes().stream()))
         .flatMap(types -> types);

@@ -21,7 +21,7 @@ import java.util.Objects;
  * }</pre>
  */
 public final class ClientMetrics implements MeterBinder, AutoCloseable {
-  private final ClusterClient client;
+  private final PsClient client;
   private final String name;
   private final IdentityHashMap<MeterRegistry, CallMeters> bound = new IdentityHashMap<>();
 

@@ -8,18 +8,22 @@ import io.ps4j.client.internal.Drain;
 import io.ps4j.client.internal.Operation;
 import io.ps4j.client.internal.StatusReader;
 import io.ps4j.client.internal.Strategy;
-import io.ps4j.client.internal.TableJobs;
 import io.ps4j.table.DenseSpec;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 
-/** What a {@link PsClient} does to the cluster as a whole: tables, checkpoints and status. */
-public abstract sealed class ClusterClient permits PsClient {
+/**
+ * What a {@link PsClient} does to the cluster as a whole: tables, checkpoints and status. Users see
+ * these as that class's own methods. None may be final, or javac gives it no public bridge there,
+ * and reflection cannot call it.
+ */
+abstract sealed class ClusterClient permits PsClient {
   final Cluster cluster;
   final Calls calls;
   final Strategy strategy;
@@ -186,6 +190,23 @@ public abstract sealed class ClusterClient permits PsClient {
     return calls.startChangingSteps(loading(directory, options));
   }
 
+  /**
+   * Waits for this client's calls, then has a server read what the directory's newest checkpoint
+   * says of itself. It loads nothing and verifies no rows, but needs the same role as a load.
+   *
+   * @param directory as for a {@linkplain #load(String, LoadOptions) load}
+   * @return empty if the directory has no checkpoint
+   * @throws PsCheckpointException if its manifest is damaged, or a named generation is missing
+   */
+  public Optional<CheckpointInfo> findCheckpoint(String directory) {
+    return calls.runSteps(Checkpoints.find(cluster, directory));
+  }
+
+  /** As {@link #findCheckpoint}. */
+  public CompletableFuture<Optional<CheckpointInfo>> findCheckpointAsync(String directory) {
+    return calls.startReadingSteps(Checkpoints.find(cluster, directory));
+  }
+
   /** Starts a JDK flight recording on every server, with an event for each command. */
   public void startProfiler() {
     calls.run(ControlOperation.profiler(cluster, true));
@@ -297,11 +318,11 @@ public abstract sealed class ClusterClient permits PsClient {
 
   private Supplier<SaveResult> saving(String directory, SaveOptions options) {
     strategy.sendHeldPushes();
-    return new TableJobs(cluster).save(directory, options);
+    return Checkpoints.save(cluster, directory, options);
   }
 
   private Supplier<LoadResult> loading(String directory, LoadOptions options) {
-    return strategy.changingInSteps(null, () -> new TableJobs(cluster).load(directory, options));
+    return strategy.changingInSteps(null, () -> Checkpoints.load(cluster, directory, options));
   }
 
   private Supplier<Void> stopping() {

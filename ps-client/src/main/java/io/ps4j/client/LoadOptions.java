@@ -1,6 +1,7 @@
 package io.ps4j.client;
 
-import io.ps4j.client.internal.TableJobs;
+import io.ps4j.client.internal.Arguments;
+import io.ps4j.client.internal.JobClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -9,23 +10,17 @@ import java.util.function.DoubleConsumer;
 /** How to load. Immutable: each {@code with} method returns a copy. */
 public final class LoadOptions {
   private static final LoadOptions DEFAULTS =
-      new LoadOptions(List.of(), false, false, TableJobs.DEFAULT_TIMEOUT, any -> {});
+      new LoadOptions(List.of(), false, JobClient.DEFAULT_TIMEOUT, any -> {});
 
-  private final List<String> tables;
-  private final boolean follows;
-  private final boolean inspectsOnly;
-  private final Duration timeout;
-  private final DoubleConsumer progress;
+  final List<String> tables;
+  final boolean follows;
+  final Duration timeout;
+  final DoubleConsumer progress;
 
   private LoadOptions(
-      List<String> tables,
-      boolean follows,
-      boolean inspectsOnly,
-      Duration timeout,
-      DoubleConsumer progress) {
+      List<String> tables, boolean follows, Duration timeout, DoubleConsumer progress) {
     this.tables = tables;
     this.follows = follows;
-    this.inspectsOnly = inspectsOnly;
     this.timeout = timeout;
     this.progress = Objects.requireNonNull(progress, "progress");
   }
@@ -37,7 +32,7 @@ public final class LoadOptions {
 
   /** Loads only these tables; none means all. */
   public LoadOptions withTables(String... names) {
-    return new LoadOptions(List.of(names), follows, inspectsOnly, timeout, progress);
+    return new LoadOptions(List.of(names), follows, timeout, progress);
   }
 
   /**
@@ -47,50 +42,16 @@ public final class LoadOptions {
    * read whole, and the memory budget has no room for it twice.
    */
   public LoadOptions withFollowing(boolean follows) {
-    return new LoadOptions(tables, follows, inspectsOnly, timeout, progress);
-  }
-
-  /**
-   * Loads nothing, and verifies only the manifest. The result has the checkpoint's directory, its
-   * tables and its metadata. If there is no checkpoint these are empty, and the call does not fail.
-   */
-  public LoadOptions withInspectOnly(boolean inspectsOnly) {
-    return new LoadOptions(tables, follows, inspectsOnly, timeout, progress);
+    return new LoadOptions(tables, follows, timeout, progress);
   }
 
   /** Sets how long the load may take. A server that dies is noticed well before. */
   public LoadOptions withTimeout(Duration timeout) {
-    return new LoadOptions(
-        tables, follows, inspectsOnly, TableJobs.checkTimeout(timeout), progress);
+    return new LoadOptions(tables, follows, Arguments.checkTimeout(timeout), progress);
   }
 
   /** Reports the share that is done, from 0 to 1, a few times a second on the loading thread. */
   public LoadOptions withProgress(DoubleConsumer progress) {
-    return new LoadOptions(tables, follows, inspectsOnly, timeout, progress);
-  }
-
-  /** See {@link #withTables}. */
-  public List<String> tables() {
-    return tables;
-  }
-
-  /** See {@link #withFollowing}. */
-  public boolean follows() {
-    return follows;
-  }
-
-  /** See {@link #withInspectOnly}. */
-  public boolean inspectsOnly() {
-    return inspectsOnly;
-  }
-
-  /** See {@link #withTimeout}. */
-  public Duration timeout() {
-    return timeout;
-  }
-
-  /** See {@link #withProgress}. */
-  public DoubleConsumer progress() {
-    return progress;
+    return new LoadOptions(tables, follows, timeout, progress);
   }
 }

@@ -5,7 +5,7 @@ import java.util.Map;
 
 /** What a load has brought in. Immutable, and implemented only by ps4j. */
 public interface LoadResult {
-  /** The checkpoint's own directory on the servers. Empty if following or inspecting found none. */
+  /** The checkpoint's own directory on the servers. Empty if a follower has found none. */
   String checkpoint();
 
   /** The names of the tables that were loaded. */
@@ -20,6 +20,6 @@ public interface LoadResult {
   /** What was given to {@link SaveOptions#withMetadata}. */
   Map<String, String> metadata();
 
-  /** False if a follower has found nothing new, and after an inspection. */
+  /** False if a follower has found nothing new. */
   boolean changed();
 }

@@ -21,8 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection to a cluster of parameter servers, and a worker of a job. {@link ClusterClient} has
- * its calls on tables and checkpoints.
+ * A connection to a cluster of parameter servers, and a worker of a job.
  *
  * <pre>{@code
  * try (PsClient ps = PsClient.connect("ps1:7070")) {

@@ -1,6 +1,7 @@
 package io.ps4j.client;
 
-import io.ps4j.client.internal.TableJobs;
+import io.ps4j.client.internal.Arguments;
+import io.ps4j.client.internal.JobClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -10,14 +11,14 @@ import java.util.function.DoubleConsumer;
 /** How to save. Immutable: each {@code with} method returns a copy. */
 public final class SaveOptions {
   private static final SaveOptions DEFAULTS =
-      new SaveOptions(SaveMode.FULL, List.of(), Map.of(), 1, TableJobs.DEFAULT_TIMEOUT, any -> {});
+      new SaveOptions(SaveMode.FULL, List.of(), Map.of(), 1, JobClient.DEFAULT_TIMEOUT, any -> {});
 
-  private final SaveMode mode;
-  private final List<String> tables;
-  private final Map<String, String> metadata;
-  private final int keep;
-  private final Duration timeout;
-  private final DoubleConsumer progress;
+  final SaveMode mode;
+  final List<String> tables;
+  final Map<String, String> metadata;
+  final int keep;
+  final Duration timeout;
+  final DoubleConsumer progress;
 
   private SaveOptions(
       SaveMode mode,
@@ -55,7 +56,7 @@ public final class SaveOptions {
   /** Stores up to 1 MiB of the caller's own text, such as the position in the data. */
   public SaveOptions withMetadata(Map<String, String> metadata) {
     return new SaveOptions(
-        mode, tables, TableJobs.checkMetadata(metadata), keep, timeout, progress);
+        mode, tables, Arguments.checkMetadata(metadata), keep, timeout, progress);
   }
 
   /**
@@ -70,41 +71,11 @@ public final class SaveOptions {
 
   /** Sets how long the save may take. A server that dies is noticed well before. */
   public SaveOptions withTimeout(Duration timeout) {
-    return new SaveOptions(mode, tables, metadata, keep, TableJobs.checkTimeout(timeout), progress);
+    return new SaveOptions(mode, tables, metadata, keep, Arguments.checkTimeout(timeout), progress);
   }
 
   /** Reports the share that is done, from 0 to 1, a few times a second on the saving thread. */
   public SaveOptions withProgress(DoubleConsumer progress) {
     return new SaveOptions(mode, tables, metadata, keep, timeout, progress);
-  }
-
-  /** See {@link #withMode}. */
-  public SaveMode mode() {
-    return mode;
-  }
-
-  /** See {@link #withTables}. */
-  public List<String> tables() {
-    return tables;
-  }
-
-  /** See {@link #withMetadata}. */
-  public Map<String, String> metadata() {
-    return metadata;
-  }
-
-  /** See {@link #withKeep}. */
-  public int keep() {
-    return keep;
-  }
-
-  /** See {@link #withTimeout}. */
-  public Duration timeout() {
-    return timeout;
-  }
-
-  /** See {@link #withProgress}. */
-  public DoubleConsumer progress() {
-    return progress;
   }
 }

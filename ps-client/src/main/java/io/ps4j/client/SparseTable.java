@@ -7,10 +7,10 @@ import io.ps4j.client.internal.PooledCalls;
 import io.ps4j.client.internal.Prefetching;
 import io.ps4j.client.internal.RowShape;
 import io.ps4j.client.internal.Scratch;
+import io.ps4j.client.internal.Shrink;
 import io.ps4j.client.internal.SparseReader;
 import io.ps4j.client.internal.SparseWrite;
 import io.ps4j.client.internal.Strategy;
-import io.ps4j.client.internal.TableJobs;
 import io.ps4j.client.internal.TableRef;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.table.SparseSpec;
@@ -355,7 +355,7 @@ public final class SparseTable extends Table {
    *
    * @param unseenShrinks from 1 to 2047; ignored for CTR rows
    * @return the number of rows removed
-   * @throws PsInvalidCallException unless the table {@link SparseSpec#keepsAges} or has CTR rows
+   * @throws PsInvalidCallException unless the table {@link SparseSpec#keepAges} or has CTR rows
    */
   public long shrink(int unseenShrinks) {
     return calls.runSteps(shrinking(unseenShrinks));
@@ -392,7 +392,7 @@ public final class SparseTable extends Table {
   }
 
   private Supplier<Long> shrinking(int unseenShrinks) {
-    return strategy.changingInSteps(ref, () -> new TableJobs(cluster).shrink(ref, unseenShrinks));
+    return strategy.changingInSteps(ref, () -> Shrink.steps(cluster, ref, unseenShrinks));
   }
 
   private long[] ownedBy(int rank, long[] keys) {

@@ -6,7 +6,6 @@ import io.ps4j.client.internal.ControlOperation;
 import io.ps4j.client.internal.Operation;
 import io.ps4j.client.internal.StatusReader;
 import io.ps4j.client.internal.Strategy;
-import io.ps4j.client.internal.TableJobs;
 import io.ps4j.client.internal.TableRef;
 import io.ps4j.table.TableSpec;
 import java.util.concurrent.CompletableFuture;
@@ -135,12 +134,12 @@ public abstract sealed class Table permits SparseTable, DenseTable {
 
   private Supplier<SaveResult> saving(String directory) {
     strategy.sendHeldPushes();
-    return new TableJobs(cluster).save(directory, SaveOptions.defaults().withTables(name()));
+    return Checkpoints.save(cluster, directory, SaveOptions.defaults().withTables(name()));
   }
 
   private Supplier<LoadResult> loading(String directory) {
     LoadOptions options = LoadOptions.defaults().withTables(name());
-    return strategy.changingInSteps(ref, () -> new TableJobs(cluster).load(directory, options));
+    return strategy.changingInSteps(ref, () -> Checkpoints.load(cluster, directory, options));
   }
 
   private TableStats readStats() {

@@ -5,8 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.ps4j.cli.Ps4jProcess;
-import io.ps4j.client.LoadOptions;
-import io.ps4j.client.LoadResult;
 import io.ps4j.client.PsClient;
 import io.ps4j.examples.data.Dataset;
 import io.ps4j.examples.model.ModelKind;
@@ -61,7 +59,9 @@ class TrainResumeIT {
   }
 
   private static int number(PsClient ps, String directory, String name) {
-    LoadResult found = ps.load(directory, LoadOptions.defaults().withInspectOnly(true));
-    return Integer.parseInt(found.metadata().getOrDefault("train." + name, "0"));
+    return ps.findCheckpoint(directory)
+        .map(found -> found.metadata().get("train." + name))
+        .map(Integer::parseInt)
+        .orElse(0);
   }
 }

@@ -73,7 +73,7 @@ public final class Drain {
         throw new PsUnreachableException(
             "%s failed: it is down and still has %d shards; start it again, or give them up by force"
                 .formatted(name, left));
-      } else if (now - startNanos > TableJobs.DEFAULT_TIMEOUT.toNanos()) {
+      } else if (now - startNanos > JobClient.DEFAULT_TIMEOUT.toNanos()) {
         throw new PsTimeoutException(
             "%s timed out: it still has %d shards, and the drain goes on".formatted(name, left));
       }

@@ -18,6 +18,9 @@ import java.util.stream.IntStream;
 
 /** Starts jobs on servers, and asks after them. No request waits long, so a dead server shows. */
 public final class JobClient {
+  /** Paddle's, for its control commands. */
+  public static final Duration DEFAULT_TIMEOUT = Duration.ofHours(3);
+
   private static final long POLL_MILLIS = 200;
 
   /** The server ends a job at its timeout with a better message, if it can. */
@@ -39,7 +42,7 @@ public final class JobClient {
   }
 
   /** Has the lead run the job for the whole cluster. */
-  JobReport runAtLead(
+  public JobReport runAtLead(
       String name, JobRequest.Builder work, Duration timeout, DoubleConsumer progress) {
     Function<JobRequest, List<JobStatus>> ask =
         request ->

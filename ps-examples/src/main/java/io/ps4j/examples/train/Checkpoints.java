@@ -1,7 +1,6 @@
 package io.ps4j.examples.train;
 
-import io.ps4j.client.LoadOptions;
-import io.ps4j.client.LoadResult;
+import io.ps4j.client.CheckpointInfo;
 import io.ps4j.client.PsClient;
 import io.ps4j.client.SaveOptions;
 import io.ps4j.client.Table;
@@ -32,16 +31,18 @@ final class Checkpoints {
   Checkpoints(PsClient ps, Checkpointing where, Progress progress) {
     this.ps = ps;
     this.where = where;
-    Optional<LoadResult> toResume = inspect(ps, where.resume());
+    Optional<CheckpointInfo> toResume = find(ps, where.resume());
     if (where.resume() != null && toResume.isEmpty() && !savesWhereItResumes(where)) {
       throw TrainingException.refused(
           "there is no checkpoint in %s to resume from; to start afresh in that case, give --save the same directory"
               .formatted(where.resume()));
     }
     resumed = toResume.map(SavedRun::new).orElse(null);
-    Optional<LoadResult> toReplace = inspect(ps, where.save());
+    Optional<CheckpointInfo> toReplace = find(ps, where.save());
     if (toReplace.isPresent()) {
-      if (!toReplace.map(LoadResult::checkpoint).equals(toResume.map(LoadResult::checkpoint))) {
+      if (!toReplace
+          .map(CheckpointInfo::checkpoint)
+          .equals(toResume.map(CheckpointInfo::checkpoint))) {
         throw TrainingException.refused(
             "%s holds a checkpoint already; go on from it with --resume %1$s, or --save elsewhere"
                 .formatted(where.save()));
@@ -104,11 +105,8 @@ final class Checkpoints {
     lastSaveNanos = System.nanoTime();
   }
 
-  /** Reads what the directory's checkpoint says of itself, if there is one, and loads nothing. */
-  private static Optional<LoadResult> inspect(PsClient ps, @Nullable String directory) {
-    return Optional.ofNullable(directory)
-        .map(given -> ps.load(given, LoadOptions.defaults().withInspectOnly(true)))
-        .filter(found -> !found.checkpoint().isEmpty());
+  private static Optional<CheckpointInfo> find(PsClient ps, @Nullable String directory) {
+    return Optional.ofNullable(directory).flatMap(ps::findCheckpoint);
   }
 
   private static boolean savesWhereItResumes(Checkpointing where) {

@@ -2,12 +2,12 @@ package io.ps4j.examples.train;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.ps4j.client.LoadResult;
+import io.ps4j.client.CheckpointInfo;
 import java.util.Map;
 import java.util.function.Function;
 
 /** What the trainer has written in a checkpoint's metadata. */
-record SavedRun(LoadResult info) {
+record SavedRun(CheckpointInfo info) {
   private static final String PREFIX = "train.";
 
   static Map<String, String> toMetadata(Map<String, Object> values) {

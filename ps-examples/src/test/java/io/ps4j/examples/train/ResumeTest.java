@@ -8,8 +8,7 @@ import static io.ps4j.examples.train.Runs.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.ps4j.client.LoadOptions;
-import io.ps4j.client.LoadResult;
+import io.ps4j.client.CheckpointInfo;
 import io.ps4j.client.PsClient;
 import io.ps4j.client.SaveOptions;
 import io.ps4j.client.SparseTable;
@@ -190,8 +189,8 @@ class ResumeTest {
     return Trainer.train(ps, data, options, where, Progress.SILENT);
   }
 
-  private LoadResult inspect(String name) {
-    return ps.load(path(name), LoadOptions.defaults().withInspectOnly(true));
+  private CheckpointInfo inspect(String name) {
+    return ps.findCheckpoint(path(name)).orElseThrow();
   }
 
   private String path(String name) {

@@ -1,6 +1,6 @@
 package io.ps4j.server.internal;
 
-import io.ps4j.client.internal.TableJobs;
+import io.ps4j.client.internal.Arguments;
 import io.ps4j.proto.internal.SpecCodec;
 import io.ps4j.proto.v1.JobPlan;
 import io.ps4j.proto.v1.JobReport;
@@ -54,7 +54,7 @@ final class ClusterSave {
   }
 
   static JobReport run(Host host, Lead lead, SaveRequest request, Job job) {
-    TableJobs.checkMetadata(request.getMetadataMap());
+    Arguments.checkMetadata(request.getMetadataMap());
     if (request.getKeep() < 1) {
       throw Refusal.invalid("at least 1 checkpoint must be kept, got " + request.getKeep());
     }

@@ -11,7 +11,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.ps4j.client.LoadOptions;
 import io.ps4j.client.PsCheckpointException;
 import io.ps4j.client.PsClient;
 import io.ps4j.client.SparseTable;
@@ -153,7 +152,7 @@ class DamagedCheckpointTest {
     Files.createFile(unfinished.resolve("unfinished"));
     Files.writeString(unfinished.resolve("part-00000"), "half");
 
-    assertThat(ps.load(root.toString(), LoadOptions.defaults().withInspectOnly(true)).checkpoint())
+    assertThat(ps.findCheckpoint(root.toString()).orElseThrow().checkpoint())
         .endsWith("gen-000003");
     ps.save(root.toString());
     assertThat(namesIn(root)).containsExactly("gen-000005");
