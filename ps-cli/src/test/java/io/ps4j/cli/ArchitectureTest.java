@@ -70,6 +70,11 @@ class ArchitectureTest {
   }
 
   @Test
+  void securityKnowsNothingOfCallsOrTables() {
+    forbid("io.ps4j.client.internal.security", "io.ps4j.client.internal", "io.ps4j.table..");
+  }
+
+  @Test
   void examplesUseThePublicApiAlone() {
     forbid("io.ps4j.examples..", "io.ps4j..internal..", "io.ps4j.proto..");
   }

@@ -4,7 +4,7 @@ import static io.ps4j.client.internal.Arguments.checkWait;
 import static io.ps4j.client.internal.Arguments.require;
 
 import io.ps4j.client.internal.MessengerSettings;
-import io.ps4j.client.internal.SecuritySettings;
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import java.time.Duration;
 import java.util.function.Consumer;

@@ -5,13 +5,13 @@ import static io.ps4j.client.internal.Arguments.require;
 
 import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.client.internal.Cluster;
-import io.ps4j.client.internal.Credentials;
 import io.ps4j.client.internal.Encoder;
 import io.ps4j.client.internal.Interfaces;
 import io.ps4j.client.internal.PostOffice;
 import io.ps4j.client.internal.RouteSettings;
-import io.ps4j.client.internal.SecuritySettings;
 import io.ps4j.client.internal.Teamwork;
+import io.ps4j.client.internal.security.Credentials;
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.ps4j.client;
 
-import io.ps4j.client.internal.SecuritySettings;
-import io.ps4j.client.internal.TokenSource;
+import io.ps4j.client.internal.security.SecuritySettings;
+import io.ps4j.client.internal.security.TokenSource;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;

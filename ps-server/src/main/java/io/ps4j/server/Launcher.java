@@ -1,7 +1,7 @@
 package io.ps4j.server;
 
-import io.ps4j.client.internal.Credentials;
-import io.ps4j.client.internal.Guard;
+import io.ps4j.client.internal.security.Credentials;
+import io.ps4j.client.internal.security.Guard;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.server.internal.DataDirectory;

@@ -5,7 +5,7 @@ import static io.ps4j.client.internal.Arguments.require;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.ps4j.client.Security;
 import io.ps4j.client.Transport;
-import io.ps4j.client.internal.SecuritySettings;
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.server.internal.Bounds;

@@ -2,9 +2,9 @@ package io.ps4j.server;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.ps4j.client.Transport;
-import io.ps4j.client.internal.Credentials;
-import io.ps4j.client.internal.Guard;
-import io.ps4j.client.internal.SecuritySettings;
+import io.ps4j.client.internal.security.Credentials;
+import io.ps4j.client.internal.security.Guard;
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.server.internal.Budgets;

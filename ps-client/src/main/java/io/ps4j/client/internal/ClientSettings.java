@@ -1,5 +1,6 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.internal.security.Credentials;
 import java.time.Duration;
 
 /** What {@code PsClient.Builder} has collected and checked. */

@@ -225,7 +225,7 @@ public final class Cluster {
     return new Server(
         peer,
         router,
-        newLane(peer, settings.credentials()::open, Server::control),
+        newLane(peer, GrpcConnection.opener(settings.credentials()), Server::control),
         new Lanes(
             routing.connections(),
             number -> newLane(peer, router.opener(number), other -> other.sparse.next())),

@@ -100,7 +100,7 @@ final class Courier {
                 peer(receiver),
                 settings,
                 sequences.computeIfAbsent(id, any -> new Incarnation(ownIncarnation)),
-                settings.credentials()::open));
+                GrpcConnection.opener(settings.credentials())));
   }
 
   private static Peer peer(Holder receiver) {

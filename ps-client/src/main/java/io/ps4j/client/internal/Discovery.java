@@ -61,7 +61,8 @@ final class Discovery {
               var found = new Found(seed, identity, ShardMap.fromProto(identity.getShardMap()));
               reports.add(new Report(seed, found, null));
             });
-    Lane lane = new Lane(peer, settings, new Incarnation(), settings.credentials()::open);
+    Lane lane =
+        new Lane(peer, settings, new Incarnation(), GrpcConnection.opener(settings.credentials()));
     lanes.add(lane);
     // A lane connects only for a request, so ask for something harmless. The lane's wait for the
     // server to start ends the call, just ahead of this deadline.

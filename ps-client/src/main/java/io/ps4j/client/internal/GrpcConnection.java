@@ -9,6 +9,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.WriteBufferWaterMark;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Wire;
@@ -64,12 +65,13 @@ final class GrpcConnection implements Connection {
   }
 
   /** Nothing but the hello may be sent until that has been answered. */
-  static Connection open(
-      Address address, Credentials credentials, PsRequestMessage hello, Listener listener) {
-    var connection = new GrpcConnection(address, credentials, hello, listener);
-    // Without TLS a token waits to be asked for, or forgetting --tls-ca would give it away.
-    connection.greet(credentials.hasToken() && !credentials.usesTls());
-    return connection;
+  static Connection.Opener opener(Credentials credentials) {
+    return (address, hello, listener) -> {
+      var connection = new GrpcConnection(address, credentials, hello, listener);
+      // Without TLS a token waits to be asked for, or forgetting --tls-ca would give it away.
+      connection.greet(credentials.hasToken() && !credentials.usesTls());
+      return connection;
+    };
   }
 
   private synchronized void greet(boolean withholdsToken) {
@@ -144,7 +146,7 @@ final class GrpcConnection implements Connection {
 
     @Override
     public void onClose(Status status, Metadata trailers) {
-      if (withholdsToken && trailers.containsKey(Bearer.CHALLENGE)) {
+      if (withholdsToken && Credentials.areAskedFor(trailers)) {
         Threads.CALLBACKS.execute(GrpcConnection.this::greetWithToken);
         return;
       }

@@ -1,5 +1,6 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

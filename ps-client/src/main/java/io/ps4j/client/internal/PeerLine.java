@@ -2,6 +2,7 @@ package io.ps4j.client.internal;
 
 import com.google.protobuf.ByteString;
 import io.ps4j.client.Transport;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Buffer;
 import io.ps4j.proto.internal.BufferPool;
@@ -63,7 +64,7 @@ public final class PeerLine implements Buffer.Source, AutoCloseable {
     var routing = new RouteSettings(transport, 1, Interfaces.DEFAULT);
     opener =
         transport == Transport.GRPC
-            ? credentials::open
+            ? GrpcConnection.opener(credentials)
             : new Router(address, routing, credentials, CONNECT_TIMEOUT, any -> poller).opener(0);
     poller.beginUnattended();
   }

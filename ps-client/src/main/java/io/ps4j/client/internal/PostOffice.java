@@ -1,5 +1,7 @@
 package io.ps4j.client.internal;
 
+import io.ps4j.client.internal.security.Credentials;
+import io.ps4j.client.internal.security.Guard;
 import io.ps4j.proto.internal.Address;
 import java.util.Collections;
 import java.util.List;
@@ -30,7 +32,7 @@ public final class PostOffice {
         settings.security != null
             ? Credentials.ofClient(settings.security)
             : cluster.settings().credentials();
-    Guard guard = Guard.ofWorker(credentials.settings);
+    Guard guard = Guard.ofWorker(credentials);
     ClientSettings toWorkers = cluster.settings().with(credentials);
     var listen = WorkerServer.resolve(settings, guard);
     var roster = new Roster(cluster, membership);

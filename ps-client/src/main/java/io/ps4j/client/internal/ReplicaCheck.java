@@ -2,6 +2,8 @@ package io.ps4j.client.internal;
 
 import io.ps4j.client.PsInvalidCallException;
 import io.ps4j.client.Security;
+import io.ps4j.client.internal.security.Credentials;
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.proto.v1.Digests;

@@ -3,6 +3,7 @@ package io.ps4j.client.internal;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.ps4j.client.Route;
 import io.ps4j.client.Transport;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.v1.PsRequestMessage;
@@ -85,7 +86,7 @@ final class Router {
   Connection.Opener opener(int lane) {
     return (known, hello, listener) ->
         RoutedConnection.open(
-            credentials::open,
+            GrpcConnection.opener(credentials),
             known,
             hello,
             listener,

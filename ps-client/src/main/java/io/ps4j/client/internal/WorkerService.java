@@ -4,6 +4,8 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.ps4j.client.internal.security.Grant;
+import io.ps4j.client.internal.security.GrpcGuard;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;

@@ -1,6 +1,6 @@
 package io.ps4j.server.internal;
 
-import io.ps4j.client.internal.Grant;
+import io.ps4j.client.internal.security.Grant;
 import io.ps4j.proto.internal.Buffer;
 import io.ps4j.proto.v1.HelloRequest;
 import io.ps4j.proto.v1.PushIdentity;

@@ -1,7 +1,7 @@
 package io.ps4j.server.internal;
 
 import com.google.protobuf.Message;
-import io.ps4j.client.internal.Guard;
+import io.ps4j.client.internal.security.Guard;
 import io.ps4j.proto.internal.Buffer;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Frame;

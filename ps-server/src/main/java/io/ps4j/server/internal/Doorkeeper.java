@@ -2,8 +2,8 @@ package io.ps4j.server.internal;
 
 import com.google.protobuf.ByteString;
 import io.ps4j.client.Security.Role;
-import io.ps4j.client.internal.Grant;
-import io.ps4j.client.internal.Guard;
+import io.ps4j.client.internal.security.Grant;
+import io.ps4j.client.internal.security.Guard;
 import io.ps4j.proto.internal.BundleBody;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.v1.BundleRequest;

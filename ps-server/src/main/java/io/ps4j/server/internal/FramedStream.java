@@ -9,7 +9,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
-import io.ps4j.client.internal.TlsChannel;
+import io.ps4j.client.internal.security.TlsChannel;
 import io.ps4j.proto.internal.Buffer;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Frame;

@@ -7,7 +7,7 @@ import io.grpc.ServiceDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
-import io.ps4j.client.internal.GrpcGuard;
+import io.ps4j.client.internal.security.GrpcGuard;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Wire;

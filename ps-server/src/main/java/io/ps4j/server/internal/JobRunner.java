@@ -1,6 +1,6 @@
 package io.ps4j.server.internal;
 
-import io.ps4j.client.internal.Credentials;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.v1.JobReport;
 import io.ps4j.proto.v1.JobRequest;
 import io.ps4j.proto.v1.SaveRequest;

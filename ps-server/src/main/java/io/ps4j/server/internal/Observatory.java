@@ -2,7 +2,7 @@ package io.ps4j.server.internal;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.handler.ssl.SslContext;
-import io.ps4j.client.internal.Guard;
+import io.ps4j.client.internal.security.Guard;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.v1.PsRequestMessage;

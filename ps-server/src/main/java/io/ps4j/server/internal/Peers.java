@@ -2,8 +2,8 @@ package io.ps4j.server.internal;
 
 import io.ps4j.client.internal.ClientSettings;
 import io.ps4j.client.internal.Cluster;
-import io.ps4j.client.internal.Credentials;
 import io.ps4j.client.internal.JobClient;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.JobRequest;
 import io.ps4j.proto.v1.JobStatus;

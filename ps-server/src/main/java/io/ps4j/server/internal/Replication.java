@@ -2,8 +2,8 @@ package io.ps4j.server.internal;
 
 import com.google.protobuf.ByteString;
 import io.ps4j.client.Transport;
-import io.ps4j.client.internal.Credentials;
 import io.ps4j.client.internal.PeerLine;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.ShardMap;

@@ -22,6 +22,8 @@ import io.ps4j.client.PsClient;
 import io.ps4j.client.Security;
 import io.ps4j.client.Security.Role;
 import io.ps4j.client.internal.Way.Carrier;
+import io.ps4j.client.internal.security.Credentials;
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Wire;
 import io.ps4j.proto.v1.BundleRequest;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import io.ps4j.client.Route;
 import io.ps4j.client.Transport;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.v1.HelloRequest;

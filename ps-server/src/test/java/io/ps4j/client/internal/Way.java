@@ -7,6 +7,7 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.stub.MetadataUtils;
 import io.grpc.stub.StreamObserver;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.v1.ErrorKind;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.ps4j.client.Security;
 import io.ps4j.client.Security.Role;
-import io.ps4j.client.internal.Guard;
-import io.ps4j.client.internal.SecuritySettings;
+import io.ps4j.client.internal.security.Guard;
+import io.ps4j.client.internal.security.SecuritySettings;
 import io.ps4j.server.PsServer;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.ps4j.server.internal.council;
 
-import io.ps4j.client.internal.Credentials;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.proto.v1.Agreement;

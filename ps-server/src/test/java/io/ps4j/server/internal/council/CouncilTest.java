@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import io.ps4j.client.PsException;
-import io.ps4j.client.internal.Credentials;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.v1.CouncilMessage;
 import io.ps4j.proto.v1.Proposal;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
-import io.ps4j.client.internal.Credentials;
+import io.ps4j.client.internal.security.Credentials;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.server.PsServer;
 import java.io.IOException;

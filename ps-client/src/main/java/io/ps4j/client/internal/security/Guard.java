@@ -1,4 +1,4 @@
-package io.ps4j.client.internal;
+package io.ps4j.client.internal.security;
 
 import io.netty.handler.ssl.SslContext;
 import io.ps4j.client.Security.Role;
@@ -56,7 +56,8 @@ public final class Guard {
   }
 
   /** A worker takes its own tokens. With none, it asks for a certificate like its own. */
-  static Guard ofWorker(SecuritySettings settings) {
+  public static Guard ofWorker(Credentials credentials) {
+    SecuritySettings settings = credentials.settings;
     if (settings.usesTls() && settings.identity == null) {
       throw new IllegalArgumentException(
           "this client uses TLS, so its messenger needs a certificate to listen with: set"

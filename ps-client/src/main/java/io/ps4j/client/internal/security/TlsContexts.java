@@ -1,4 +1,4 @@
-package io.ps4j.client.internal;
+package io.ps4j.client.internal.security;
 
 import io.grpc.netty.GrpcSslContexts;
 import io.netty.handler.ssl.ClientAuth;

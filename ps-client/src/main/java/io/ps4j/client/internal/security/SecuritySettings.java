@@ -1,4 +1,4 @@
-package io.ps4j.client.internal;
+package io.ps4j.client.internal.security;
 
 import io.ps4j.client.Security;
 import io.ps4j.client.Security.Role;

@@ -1,4 +1,4 @@
-package io.ps4j.client.internal;
+package io.ps4j.client.internal.security;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.grpc.ChannelCredentials;
@@ -47,20 +47,15 @@ public final class Credentials {
     return new Credentials(settings, settings.accepted.get(Role.ADMIN));
   }
 
-  /** The {@link Connection.Opener} for gRPC. */
-  public Connection open(Address address, PsRequestMessage hello, Connection.Listener listener) {
-    return GrpcConnection.open(address, this, hello, listener);
-  }
-
-  boolean usesTls() {
+  public boolean usesTls() {
     return tls != null;
   }
 
-  boolean hasToken() {
+  public boolean hasToken() {
     return token != null;
   }
 
-  ChannelCredentials forChannel() {
+  public ChannelCredentials forChannel() {
     return tls == null
         ? InsecureChannelCredentials.create()
         : NettySslContextChannelCredentials.create(tls.get());
@@ -70,7 +65,7 @@ public final class Credentials {
    * Null without TLS. The certificate must name the server as it is known, whatever link leads
    * there.
    */
-  @Nullable SSLEngine engineFor(Address server) {
+  public @Nullable SSLEngine engineFor(Address server) {
     if (tls == null) {
       return null;
     }
@@ -81,7 +76,7 @@ public final class Credentials {
     return engine;
   }
 
-  Metadata headers() {
+  public Metadata headers() {
     var headers = new Metadata();
     if (token != null) {
       headers.put(Bearer.AUTHORIZATION, Bearer.SCHEME + " " + token.get());
@@ -89,8 +84,13 @@ public final class Credentials {
     return headers;
   }
 
+  /** Whether a refusal with these trailers asks for a token. */
+  public static boolean areAskedFor(Metadata trailers) {
+    return trailers.containsKey(Bearer.CHALLENGE);
+  }
+
   /** The hello for a route that has no headers. Only a guarded server gets the token. */
-  PsRequestMessage sign(PsRequestMessage hello, RouteOffer offer) {
+  public PsRequestMessage sign(PsRequestMessage hello, RouteOffer offer) {
     if (offer.getPass().isEmpty()) {
       return hello;
     }

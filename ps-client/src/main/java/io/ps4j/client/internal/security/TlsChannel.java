@@ -1,4 +1,4 @@
-package io.ps4j.client.internal;
+package io.ps4j.client.internal.security;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -54,7 +54,7 @@ public final class TlsChannel extends NioSocketChannel {
   }
 
   /** A listening socket whose connections all speak TLS, if the guard uses it. */
-  static ServerChannel newPort(Guard guard) {
+  public static ServerChannel newPort(Guard guard) {
     if (!guard.usesTls()) {
       return new NioServerSocketChannel();
     }

@@ -1,4 +1,4 @@
-package io.ps4j.client.internal;
+package io.ps4j.client.internal.security;
 
 import java.nio.file.Path;
 import java.util.ArrayList;

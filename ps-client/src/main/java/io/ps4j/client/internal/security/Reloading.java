@@ -1,4 +1,4 @@
-package io.ps4j.client.internal;
+package io.ps4j.client.internal.security;
 
 import java.io.IOException;
 import java.io.InputStream;
