@@ -35,8 +35,7 @@ public final class SparkTraining {
   public static <T> void async(PsHandle ps, JavaRDD<T> data, int batchSize, Learner<T> learner) {
     checkSize(batchSize);
     String prefix = "spark/" + UUID.randomUUID() + "/";
-    // Spark checks the closure and the input here, so that no pass waits for a job that never
-    // starts.
+    // Spark checks the closure and the input here, so no pass waits for a job that never starts.
     JavaRDD<Long> work =
         data.mapPartitions(
             rows -> {

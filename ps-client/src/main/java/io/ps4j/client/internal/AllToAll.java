@@ -88,19 +88,20 @@ public final class AllToAll {
 
   private Runnable dispatching(
       float[] rows, int dim, int[] targets, int topK, CompletableFuture<Delivery> result) {
-    var routes = new Targets(rows.length, dim, targets, topK, cluster.settings().workerCount());
+    var destinations =
+        new Targets(rows.length, dim, targets, topK, cluster.settings().workerCount());
     membership.checkOpen();
     float[] copy = rows.clone();
     RowCodec.check(encoding, copy, dim);
-    return () -> result.complete(runDispatch(copy, dim, routes));
+    return () -> result.complete(runDispatch(copy, dim, destinations));
   }
 
-  private synchronized Delivery runDispatch(float[] rows, int dim, Targets routes) {
+  private synchronized Delivery runDispatch(float[] rows, int dim, Targets destinations) {
     String name = "dispatch of rows of " + dim + " floats";
     long deadline = membership.deadline();
     Attempt attempt = unfinished;
-    if (attempt == null || !attempt.isOf(rows, dim, routes)) {
-      attempt = new Attempt(rows, dim, routes);
+    if (attempt == null || !attempt.isOf(rows, dim, destinations)) {
+      attempt = new Attempt(rows, dim, destinations);
       unfinished = attempt;
     }
     var meeting = Meeting.newBuilder().setKind(Meeting.Kind.COLLECTIVE).setTicket(attempt.ticket);
@@ -129,7 +130,7 @@ public final class AllToAll {
   /** A worker whose rows cannot all go tells the others so, who would wait for them. */
   private void swapRows(
       String name, Attempt attempt, List<Attendee> attendees, List<Holder> holders, long deadline) {
-    String failure = failureOf(name, attempt.routes, attendees);
+    String failure = failureOf(name, attempt.destinations, attendees);
     var swap = new Swap(cluster, roster, courier, name, deadline);
     for (int i = 0; i < holders.size(); i++) {
       Holder other = holders.get(i);
@@ -139,7 +140,7 @@ public final class AllToAll {
       var heading = RowChunk.newBuilder().setTicket(attendees.get(i).getTicket());
       heading.setDim(attempt.dim);
       if (failure.isEmpty()) {
-        swap.send(other, heading, attempt.rows, attempt.routes.rowsFor(other.getRank()));
+        swap.send(other, heading, attempt.rows, attempt.destinations.rowsFor(other.getRank()));
         swap.expect(other, attempt.arrivals.from(other.getIncarnation()));
       } else {
         swap.send(other, heading.setFailure(failure), attempt.rows, NO_ROWS);
@@ -152,10 +153,10 @@ public final class AllToAll {
   }
 
   /** Empty if every row can go where it should. */
-  private String failureOf(String name, Targets routes, List<Attendee> attendees) {
+  private String failureOf(String name, Targets destinations, List<Attendee> attendees) {
     Set<Integer> present = attendees.stream().map(Attendee::getRank).collect(Collectors.toSet());
     for (int rank = 0; rank < cluster.settings().workerCount(); rank++) {
-      if (routes.rowsFor(rank).length > 0 && !present.contains(rank)) {
+      if (destinations.rowsFor(rank).length > 0 && !present.contains(rank)) {
         return "%s failed: worker %d has rows for worker %d, which has left the job"
             .formatted(name, ownRank, rank);
       }
@@ -170,12 +171,12 @@ public final class AllToAll {
       Holder holder = holders.get(i);
       int count =
           holder.getRank() == ownRank
-              ? attempt.routes.rowsFor(ownRank).length
+              ? attempt.destinations.rowsFor(ownRank).length
               : attempt.arrivals.from(holder.getIncarnation()).count();
       sources.add(new Source(holder, attendees.get(i).getTicket(), firstRow, count));
       firstRow += count;
     }
-    var delivery = new Delivery(this, attempt.routes, attempt.results, sources, attempt.dim);
+    var delivery = new Delivery(this, attempt.destinations, attempt.results, sources, attempt.dim);
     for (Source source : sources) {
       if (source.holder().getRank() == ownRank) {
         delivery.fillOwn(source, attempt.rows);
@@ -192,7 +193,7 @@ public final class AllToAll {
     if (delivery.owner != this) {
       throw new IllegalArgumentException("the handle is from another worker's dispatch");
     }
-    delivery.routes.checkResults(dim, weights);
+    delivery.destinations.checkResults(dim, weights);
     long needed = (long) delivery.count() * dim;
     if (results.length != needed) {
       throw new IllegalArgumentException(
@@ -209,7 +210,7 @@ public final class AllToAll {
     return () -> {
       try {
         float[] sums =
-            delivery.routes.sum(swapResults(delivery, resultsCopy, dim), dim, weightsCopy);
+            delivery.destinations.sum(swapResults(delivery, resultsCopy, dim), dim, weightsCopy);
         delivery.results.close();
         return sums;
       } catch (RuntimeException failure) {
@@ -239,7 +240,7 @@ public final class AllToAll {
         int[] picks = IntStream.range(first, end).toArray();
         swap.send(other, heading.setTicket(source.ticket()), results, picks);
       }
-      if (delivery.routes.rowsFor(other.getRank()).length > 0) {
+      if (delivery.destinations.rowsFor(other.getRank()).length > 0) {
         Parcel parcel = delivery.results.from(other.getIncarnation());
         parcels.put(other.getRank(), parcel);
         swap.expect(other, parcel);
@@ -248,7 +249,7 @@ public final class AllToAll {
     swap.await(membership);
     parcels.forEach(
         (rank, parcel) -> {
-          int count = delivery.routes.rowsFor(rank).length;
+          int count = delivery.destinations.rowsFor(rank).length;
           if (parcel.count() != count || parcel.dim() != dim) {
             throw new PsInvalidCallException(
                 "%s failed: worker %d answered %d rows with %d results of %d floats"
@@ -267,16 +268,16 @@ public final class AllToAll {
     final Mailbox results = mailboxes.open(ticket, RowChunk.Phase.COMBINE);
     final float[] rows;
     final int dim;
-    final Targets routes;
+    final Targets destinations;
 
-    Attempt(float[] rows, int dim, Targets routes) {
+    Attempt(float[] rows, int dim, Targets destinations) {
       this.rows = rows;
       this.dim = dim;
-      this.routes = routes;
+      this.destinations = destinations;
     }
 
-    boolean isOf(float[] otherRows, int otherDim, Targets otherRoutes) {
-      return dim == otherDim && routes.hasTargetsOf(otherRoutes) && Arrays.equals(rows, otherRows);
+    boolean isOf(float[] otherRows, int otherDim, Targets others) {
+      return dim == otherDim && destinations.hasTargetsOf(others) && Arrays.equals(rows, otherRows);
     }
   }
 }

@@ -143,7 +143,7 @@ final class Bundler {
   }
 
   static void throwFirst(Map<?, RuntimeException> failures) {
-    Strategy.throwIfAny(failures.values().stream().distinct().reduce(Strategy::attach));
+    Failures.throwIfAny(failures.values().stream().distinct().reduce(Failures::attach));
   }
 
   private Operation<Void> sending() {

@@ -45,9 +45,4 @@ public record ClientSettings(
     long floor = Math.min(timeout.toNanos() / 10, Duration.ofSeconds(1).toNanos());
     return Math.max(floor, timeout.toNanos() / (retries + 1L));
   }
-
-  public static String describe(Duration wait) {
-    long millis = wait.toMillis();
-    return millis % 1000 == 0 && millis > 0 ? millis / 1000 + " s" : millis + " ms";
-  }
 }

@@ -11,7 +11,7 @@ public final class Delivery {
   record Source(Holder holder, long ticket, int firstRow, int count) {}
 
   final AllToAll owner;
-  final Targets routes;
+  final Targets destinations;
   final Mailboxes.Mailbox results;
   final List<Source> sources;
 
@@ -25,9 +25,13 @@ public final class Delivery {
 
   /** With room for the sources' rows, which the dispatch fills in. */
   Delivery(
-      AllToAll owner, Targets routes, Mailboxes.Mailbox results, List<Source> sources, int dim) {
+      AllToAll owner,
+      Targets destinations,
+      Mailboxes.Mailbox results,
+      List<Source> sources,
+      int dim) {
     this.owner = owner;
-    this.routes = routes;
+    this.destinations = destinations;
     this.results = results;
     this.sources = sources;
     this.dim = dim;
@@ -46,7 +50,7 @@ public final class Delivery {
   }
 
   void fillOwn(Source self, float[] dispatched) {
-    int[] picks = routes.rowsFor(self.holder.getRank());
+    int[] picks = destinations.rowsFor(self.holder.getRank());
     System.arraycopy(picks, 0, sourceRows, self.firstRow, picks.length);
     for (int i = 0; i < picks.length; i++) {
       System.arraycopy(dispatched, picks[i] * dim, rows, (self.firstRow + i) * dim, dim);

@@ -10,13 +10,14 @@ import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.ServerEntry;
 import io.ps4j.proto.v1.Topology;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Has the cluster move a server's shards away, and waits until the server has left. */
 public final class Drain {
-  private static final long POLL_MILLIS = 100;
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   private final Cluster cluster;
   private final Address server;
@@ -78,11 +79,7 @@ public final class Drain {
             "%s timed out: it still has %d shards, and the drain goes on".formatted(name, left));
       }
       progress.accept(Math.max(0, 1 - (double) left / shardsAtFirst));
-      try {
-        Thread.sleep(POLL_MILLIS);
-      } catch (InterruptedException interrupt) {
-        throw Call.interrupted(name);
-      }
+      Waits.pause(name, POLL_NANOS);
     }
   }
 

@@ -10,11 +10,13 @@ import io.ps4j.client.PsTableLostException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.client.PsUnreachableException;
 import io.ps4j.proto.v1.ErrorKind;
+import java.util.Optional;
 
-/** The one place where a server's refusal becomes an exception. */
+/** Makes the exceptions that callers get, and joins several into one. */
 public final class Failures {
   private Failures() {}
 
+  /** The one place where a server's refusal becomes an exception. */
   public static PsException of(ErrorKind kind, String text) {
     return switch (kind) {
       case INVALID, NOT_SERVED, WRONG_ROUTE -> new PsInvalidCallException(text);
@@ -27,5 +29,16 @@ public final class Failures {
       case UNAUTHENTICATED, DENIED -> new PsSecurityException(text);
       case INTERNAL, BUSY -> new PsException(text);
     };
+  }
+
+  static RuntimeException attach(RuntimeException first, RuntimeException further) {
+    first.addSuppressed(further);
+    return first;
+  }
+
+  static void throwIfAny(Optional<RuntimeException> failure) {
+    if (failure.isPresent()) {
+      throw failure.get();
+    }
   }
 }

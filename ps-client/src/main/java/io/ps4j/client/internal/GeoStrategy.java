@@ -126,7 +126,7 @@ final class GeoStrategy extends Strategy {
       failures = forEachTable(changed, GeoTable::settle);
     } finally {
       var kept = failures.stream().filter(Strategy::outlastsChange);
-      promise.settle(kept.reduce(Strategy::attach).orElse(null));
+      promise.settle(kept.reduce(Failures::attach).orElse(null));
     }
   }
 
@@ -242,7 +242,7 @@ final class GeoStrategy extends Strategy {
   }
 
   private void onAllTables(Consumer<GeoTable> action) {
-    throwIfAny(forEachTable(null, action).stream().reduce(Strategy::attach));
+    Failures.throwIfAny(forEachTable(null, action).stream().reduce(Failures::attach));
   }
 
   /**

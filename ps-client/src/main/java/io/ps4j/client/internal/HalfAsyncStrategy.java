@@ -2,6 +2,7 @@ package io.ps4j.client.internal;
 
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsTimeoutException;
+import io.ps4j.client.internal.config.DurationText;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -47,8 +48,8 @@ final class HalfAsyncStrategy extends HoldingStrategy {
       } catch (RuntimeException | Error unsent) {
         failures = List.of(new PsException("the threads' pushes were not all sent: " + unsent));
       }
-      promise.settle(failures.stream().filter(kept).reduce(Strategy::attach).orElse(null));
-      outcome.complete(failures.stream().filter(kept.negate()).reduce(Strategy::attach));
+      promise.settle(failures.stream().filter(kept).reduce(Failures::attach).orElse(null));
+      outcome.complete(failures.stream().filter(kept.negate()).reduce(Failures::attach));
     }
 
     /** Every call in it has a deadline. */
@@ -180,7 +181,7 @@ final class HalfAsyncStrategy extends HoldingStrategy {
     if (sends) {
       shipment.send(failure -> false);
     }
-    throwIfAny(shipment.await());
+    Failures.throwIfAny(shipment.await());
     calls.reportFailures();
   }
 
@@ -191,7 +192,7 @@ final class HalfAsyncStrategy extends HoldingStrategy {
         throw new PsTimeoutException(
             "the step timed out after %s: it is waiting for %s"
                 .formatted(
-                    ClientSettings.describe(cluster.settings().timeout()),
+                    DurationText.describe(cluster.settings().timeout()),
                     roster.describeMissing(round.stepped)));
       }
       TimeUnit.NANOSECONDS.timedWait(rounds, LOOK_NANOS);

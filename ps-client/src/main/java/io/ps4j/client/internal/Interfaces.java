@@ -27,7 +27,7 @@ public final class Interfaces {
   public static final String UNKNOWN = "unknown";
 
   /** An address of a server, and the name of the local interface that leads to it. */
-  public record Route(Address address, String localInterface) {
+  public record Endpoint(Address address, String localInterface) {
     @Override
     public String toString() {
       return address + " via " + localInterface;
@@ -37,10 +37,10 @@ public final class Interfaces {
   /**
    * How to reach one server.
    *
-   * @param routes at least one; every interface stands once before any stands twice
+   * @param endpoints at least one; every interface stands once before any stands twice
    * @param remark for the log: what was left out and why, or empty
    */
-  public record Choice(List<Route> routes, String remark) {}
+  public record Choice(List<Endpoint> endpoints, String remark) {}
 
   /** Where the system would send a connection. */
   private record Way(InetAddress target, InetAddress source, Link link) {}
@@ -94,12 +94,12 @@ public final class Interfaces {
   Choice choose(Address known, List<Address> offered, HostNetwork network) {
     List<Link> links = network.links();
     Optional<Way> usual = wayTo(known, links, network);
-    var fallback = List.of(new Route(known, usual.map(way -> way.link.name()).orElse(UNKNOWN)));
+    var fallback = List.of(new Endpoint(known, usual.map(way -> way.link.name()).orElse(UNKNOWN)));
     if (rules.isEmpty()) {
       return new Choice(fallback, "");
     }
     boolean elsewhere = usual.filter(way -> !isOnThisHost(way.target, links)).isPresent();
-    List<Route> routes = new ArrayList<>();
+    List<Endpoint> endpoints = new ArrayList<>();
     List<String> leftOut = new ArrayList<>();
     Set<InetSocketAddress> seen = new HashSet<>();
     for (Address address : Stream.concat(Stream.of(known), offered.stream()).distinct().toList()) {
@@ -110,23 +110,23 @@ public final class Interfaces {
         // Such as a container bridge, which has the same address on every host.
         leftOut.add(address + " (also this host's address)");
       } else if (seen.add(new InetSocketAddress(way.target, address.port()))) {
-        var route = new Route(address, way.link.name());
+        var endpoint = new Endpoint(address, way.link.name());
         if (passes(way)) {
-          routes.add(route);
+          endpoints.add(endpoint);
         } else {
-          leftOut.add(route.toString());
+          leftOut.add(endpoint.toString());
         }
       }
     }
     String others = String.join(", ", leftOut);
-    if (routes.isEmpty()) {
+    if (endpoints.isEmpty()) {
       return new Choice(
           fallback,
           "no route passes interfaces '%s', so %s is used; the server has %s"
               .formatted(spec, known, others));
     }
     return new Choice(
-        byTurns(routes),
+        byTurns(endpoints),
         leftOut.isEmpty() ? "" : "interfaces '%s' leaves out %s".formatted(spec, others));
   }
 
@@ -188,12 +188,12 @@ public final class Interfaces {
   }
 
   /** So that two connections take two links, even if the first link has several addresses. */
-  private static List<Route> byTurns(List<Route> routes) {
+  private static List<Endpoint> byTurns(List<Endpoint> endpoints) {
     Map<String, Integer> counts = new HashMap<>();
-    Map<Route, Integer> turns = new HashMap<>();
-    for (Route route : routes) {
-      turns.put(route, counts.merge(route.localInterface(), 1, Integer::sum));
+    Map<Endpoint, Integer> turns = new HashMap<>();
+    for (Endpoint endpoint : endpoints) {
+      turns.put(endpoint, counts.merge(endpoint.localInterface(), 1, Integer::sum));
     }
-    return routes.stream().sorted(Comparator.comparing(turns::get)).toList();
+    return endpoints.stream().sorted(Comparator.comparing(turns::get)).toList();
   }
 }

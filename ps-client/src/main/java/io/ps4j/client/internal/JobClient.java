@@ -1,6 +1,7 @@
 package io.ps4j.client.internal;
 
 import io.ps4j.client.PsTimeoutException;
+import io.ps4j.client.internal.config.DurationText;
 import io.ps4j.proto.v1.JobReport;
 import io.ps4j.proto.v1.JobRequest;
 import io.ps4j.proto.v1.JobStatus;
@@ -111,7 +112,7 @@ public final class JobClient {
         List<JobStatus> unused = ask.apply(work.setCancel(true).build());
         throw new PsTimeoutException(
             "%s timed out: %s had not finished after %s; its outcome is unknown"
-                .formatted(name, String.join(" and ", late), ClientSettings.describe(timeout)));
+                .formatted(name, String.join(" and ", late), DurationText.describe(timeout)));
       }
     }
   }

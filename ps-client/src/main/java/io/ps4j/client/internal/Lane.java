@@ -1,6 +1,6 @@
 package io.ps4j.client.internal;
 
-import static io.ps4j.client.internal.ClientSettings.describe;
+import static io.ps4j.client.internal.config.DurationText.describe;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.ps4j.client.PsException;

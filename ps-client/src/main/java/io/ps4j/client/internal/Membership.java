@@ -4,6 +4,7 @@ import io.ps4j.client.PsException;
 import io.ps4j.client.PsReplacedException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.client.PsUnreachableException;
+import io.ps4j.client.internal.config.DurationText;
 import io.ps4j.proto.v1.Absence;
 import io.ps4j.proto.v1.Advance;
 import io.ps4j.proto.v1.Attendee;
@@ -261,7 +262,7 @@ public final class Membership {
         "%s timed out after %s: job %s is waiting for %s"
             .formatted(
                 name,
-                ClientSettings.describe(settings.timeout()),
+                DurationText.describe(settings.timeout()),
                 settings.job(),
                 Absences.describe(reply.getMissingList())));
   }

@@ -2,6 +2,7 @@ package io.ps4j.client.internal;
 
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsTimeoutException;
+import io.ps4j.client.internal.config.DurationText;
 import io.ps4j.table.SparseSpec;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -126,7 +127,7 @@ final class MergeQueue {
   private PsException notSent() {
     return new PsTimeoutException(
         "a call timed out after %s behind a merged %s that %s had not answered; it was not sent"
-            .formatted(ClientSettings.describe(timeout), name, cluster.busyServers()));
+            .formatted(DurationText.describe(timeout), name, cluster.busyServers()));
   }
 
   private synchronized void wake() {

@@ -31,7 +31,7 @@ final class NamedPushes {
     var name = PushName.newBuilder().setSource(id.source()).setSequence(id.sequence()).build();
     var source = new Source(table.uid(), id.source());
     return push.marked(message -> message.setPushName(name))
-        .after(
+        .withPrelude(
             call -> {
               takeTurn(source, id.sequence(), call);
               firstStep.run();

@@ -67,7 +67,7 @@ public final class Operation<T extends @Nullable Object> {
   }
 
   /** The same call with a {@link #prelude}. It cannot be part of a bundle. */
-  Operation<T> after(Consumer<Call> first) {
+  Operation<T> withPrelude(Consumer<Call> first) {
     return new Operation<>(name, changesState, first, sender, result);
   }
 

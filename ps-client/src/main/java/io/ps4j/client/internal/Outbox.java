@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.ps4j.client.PsInvalidCallException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.client.PsUnreachableException;
+import io.ps4j.client.internal.config.DurationText;
 import io.ps4j.proto.v1.Absence;
 import io.ps4j.proto.v1.Holder;
 import io.ps4j.proto.v1.PsRequestMessage;
@@ -167,7 +168,7 @@ public final class Outbox {
               ? late
               : new PsTimeoutException(
                   "%s timed out after %s: that worker has not started its messenger"
-                      .formatted(name, ClientSettings.describe(settings.timeout())));
+                      .formatted(name, DurationText.describe(settings.timeout())));
         }
       }
     }

@@ -24,7 +24,7 @@ public final class PageReader implements Iterator<RowPage> {
   private final int shardStep;
   private @Nullable Page ahead;
 
-  /** Takes the request's shard and every {@code shardStep}th after it. */
+  /** Takes the first shard and every {@code shardStep}th after it. */
   public PageReader(
       Cluster cluster,
       TableRef table,

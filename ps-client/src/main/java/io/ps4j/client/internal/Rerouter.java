@@ -3,6 +3,7 @@ package io.ps4j.client.internal;
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsTimeoutException;
 import io.ps4j.client.PsUnreachableException;
+import io.ps4j.client.internal.config.DurationText;
 import io.ps4j.proto.internal.ShardMap;
 import java.util.Arrays;
 import java.util.concurrent.Executor;
@@ -129,7 +130,7 @@ final class Rerouter {
     String outage = outage();
     boolean late = System.nanoTime() - exchange.call.deadlineNanos >= 0;
     String waited =
-        ClientSettings.describe(late ? cluster.settings().timeout() : Exchange.LONGEST_RESEND);
+        DurationText.describe(late ? cluster.settings().timeout() : Exchange.LONGEST_RESEND);
     String why = trouble + outage + exchange.outcome();
     return cause == Cause.UNREACHED || !outage.isEmpty()
         ? new PsUnreachableException(

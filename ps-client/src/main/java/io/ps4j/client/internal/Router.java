@@ -219,7 +219,7 @@ final class Router {
 
     private Optional<Opened> frames() {
 
-      List<Interfaces.Route> links = links();
+      List<Interfaces.Endpoint> links = links();
       if (links.stream().noneMatch(link -> link.address().equals(address))) {
         links.add(knownLink()); // gRPC would use it anyway
       }
@@ -227,24 +227,24 @@ final class Router {
     }
 
     /** Those that the settings choose, starting with this lane's own. */
-    private List<Interfaces.Route> links() {
+    private List<Interfaces.Endpoint> links() {
       List<Address> offered = offer.getAddressesList().stream().map(Address::parse).toList();
       Interfaces.Choice choice = settings.interfaces().choose(address, offered);
       if (!choice.remark().isEmpty()) {
         remarks.add(choice.remark());
       }
-      List<Interfaces.Route> links = new ArrayList<>(choice.routes());
+      List<Interfaces.Endpoint> links = new ArrayList<>(choice.endpoints());
       Collections.rotate(links, -lane);
       return links;
     }
 
-    private Interfaces.Route knownLink() {
-      return Interfaces.DEFAULT.choose(address, List.of()).routes().get(0);
+    private Interfaces.Endpoint knownLink() {
+      return Interfaces.DEFAULT.choose(address, List.of()).endpoints().get(0);
     }
 
-    private Optional<Opened> firstOf(List<Interfaces.Route> links) {
+    private Optional<Opened> firstOf(List<Interfaces.Endpoint> links) {
       Poller poller = pollerOfLane.apply(lane);
-      for (Interfaces.Route link : links) {
+      for (Interfaces.Endpoint link : links) {
         Address target = link.address();
         Dialer dialer =
             (listener, millis) ->

@@ -226,17 +226,6 @@ public abstract class Strategy {
     return changed == null || changed.uid() == table.uid();
   }
 
-  static RuntimeException attach(RuntimeException first, RuntimeException further) {
-    first.addSuppressed(further);
-    return first;
-  }
-
-  static void throwIfAny(Optional<RuntimeException> failure) {
-    if (failure.isPresent()) {
-      throw failure.get();
-    }
-  }
-
   final void countStep() {
     synchronized (membership) {
       membership.setRound(membership.round() + 1);

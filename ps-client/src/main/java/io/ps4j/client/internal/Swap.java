@@ -2,6 +2,7 @@ package io.ps4j.client.internal;
 
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsTimeoutException;
+import io.ps4j.client.internal.config.DurationText;
 import io.ps4j.proto.internal.Payloads;
 import io.ps4j.proto.v1.Holder;
 import io.ps4j.proto.v1.PsRequestMessage;
@@ -90,7 +91,7 @@ final class Swap {
             "%s timed out after %s: job %s is waiting for %s"
                 .formatted(
                     name,
-                    ClientSettings.describe(settings.timeout()),
+                    DurationText.describe(settings.timeout()),
                     settings.job(),
                     missing.stream()
                         .map(rank -> "worker " + rank)

@@ -7,13 +7,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Waits that look up now and then, to see whether the other worker is still there. */
+/** Short waits, between which a call looks whether it should go on. An interrupt fails it. */
 final class Waits {
   private static final long LOOK_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
   private Waits() {}
 
-  /** Whether the future has ended by then, in any way. An interrupt fails the call. */
+  /** Whether the future has ended by then, in any way. */
   static boolean until(String name, Future<?> future, long deadlineNanos) {
     try {
       future.get(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);

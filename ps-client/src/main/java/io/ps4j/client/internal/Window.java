@@ -1,6 +1,7 @@
 package io.ps4j.client.internal;
 
 import io.ps4j.client.PsTimeoutException;
+import io.ps4j.client.internal.config.DurationText;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
@@ -86,7 +87,7 @@ final class Window {
             "%s timed out after %s behind requests that %s had not answered%s"
                 .formatted(
                     call.name,
-                    ClientSettings.describe(settings.timeout()),
+                    DurationText.describe(settings.timeout()),
                     busyServers.get(),
                     outage.get()));
       }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.netty.util.NetUtil;
 import io.ps4j.client.internal.Interfaces.Choice;
-import io.ps4j.client.internal.Interfaces.Route;
+import io.ps4j.client.internal.Interfaces.Endpoint;
 import io.ps4j.proto.internal.Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -25,7 +25,7 @@ class InterfacesTest {
   @Test
   void withoutAFilterOnlyTheKnownAddressIsUsed() {
     assertThat(Interfaces.DEFAULT.choose(KNOWN, OFFERED, HOST))
-        .isEqualTo(new Choice(List.of(new Route(KNOWN, "eth0")), ""));
+        .isEqualTo(new Choice(List.of(new Endpoint(KNOWN, "eth0")), ""));
     assertThat(Interfaces.parse(" ")).isSameAs(Interfaces.DEFAULT);
   }
 
@@ -51,14 +51,14 @@ class InterfacesTest {
           10.0.0.0/8,^10.0.0.0/16 | ib0
           """)
   void aFilterKeepsTheRoutesWhoseInterfacePasses(String spec, String expected) {
-    assertThat(Interfaces.parse(spec).choose(KNOWN, OFFERED, HOST).routes())
-        .extracting(Route::localInterface)
+    assertThat(Interfaces.parse(spec).choose(KNOWN, OFFERED, HOST).endpoints())
+        .extracting(Endpoint::localInterface)
         .containsExactly(expected.split(" "));
   }
 
   @Test
   void aNameAndItsAddressCountOnce() {
-    assertThat(Interfaces.parse("eth0").choose(KNOWN, OFFERED, HOST).routes())
+    assertThat(Interfaces.parse("eth0").choose(KNOWN, OFFERED, HOST).endpoints())
         .extracting(route -> route.address().toString())
         .containsExactly("ps1:7070", "[fd00::2]:7070");
   }
@@ -69,7 +69,7 @@ class InterfacesTest {
 
     Choice choice = Interfaces.parse("^eth").choose(KNOWN, offered, HOST);
 
-    assertThat(choice.routes()).containsExactly(new Route(offered.get(0), "ib0"));
+    assertThat(choice.endpoints()).containsExactly(new Endpoint(offered.get(0), "ib0"));
     assertThat(choice.remark())
         .isEqualTo(
             "interfaces '^eth' leaves out ps1:7070 via eth0, 192.0.2.1:7070 (no route),"
@@ -80,15 +80,15 @@ class InterfacesTest {
   void aServerOnThisHostIsReachedAtThisHostsAddresses() {
     var offered = Address.parseList("10.9.0.1:7070");
 
-    assertThat(Interfaces.parse("ib").choose(Address.DEFAULT, offered, HOST).routes())
-        .containsExactly(new Route(offered.get(0), "ib0"));
+    assertThat(Interfaces.parse("ib").choose(Address.DEFAULT, offered, HOST).endpoints())
+        .containsExactly(new Endpoint(offered.get(0), "ib0"));
   }
 
   @Test
   void ifNothingPassesTheKnownAddressIsUsedWithARemark() {
     Choice choice = Interfaces.parse("wlan").choose(KNOWN, OFFERED, HOST);
 
-    assertThat(choice.routes()).containsExactly(new Route(KNOWN, "eth0"));
+    assertThat(choice.endpoints()).containsExactly(new Endpoint(KNOWN, "eth0"));
     assertThat(choice.remark()).contains("no route passes interfaces 'wlan'", "via ib0");
   }
 
@@ -96,8 +96,8 @@ class InterfacesTest {
   void aNameThatDoesNotResolveIsLeftForTheConnectionToReport() {
     Address missing = Address.parse("missing:7070");
 
-    assertThat(Interfaces.DEFAULT.choose(missing, List.of(), HOST).routes())
-        .containsExactly(new Route(missing, Interfaces.UNKNOWN));
+    assertThat(Interfaces.DEFAULT.choose(missing, List.of(), HOST).endpoints())
+        .containsExactly(new Endpoint(missing, Interfaces.UNKNOWN));
   }
 
   @ParameterizedTest

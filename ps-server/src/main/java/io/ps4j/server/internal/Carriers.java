@@ -48,7 +48,7 @@ final class Carriers {
   private final Supplier<Dispatcher> dispatchers;
   private final ChannelGroup framed;
   private final Set<DirectConnection> direct = ConcurrentHashMap.newKeySet();
-  private volatile @Nullable MeetingPlace place;
+  private volatile @Nullable SharedMemoryHome home;
   private @Nullable Channel unixListener;
   private boolean closed;
 
@@ -76,7 +76,7 @@ final class Carriers {
   /** Opens the routes on this host, and returns what a hello's reply says of them all. */
   RouteOffer open(InetSocketAddress bound) {
     LocalServers.add(token, this::openDirect);
-    var offer = RouteOffer.newBuilder().setToken(token).setSharedMemory(openMeetingPlace());
+    var offer = RouteOffer.newBuilder().setToken(token).setSharedMemory(openHome());
     Interfaces.own(bound).forEach(address -> offer.addAddresses(address.toString()));
     return offer.build();
   }
@@ -93,7 +93,7 @@ final class Carriers {
     direct.forEach(DirectConnection::stop);
     framed.writeAndFlush(Unpooled.EMPTY_BUFFER).awaitUninterruptibly(drainMillis);
     framed.close().awaitUninterruptibly(drainMillis);
-    MeetingPlace made = place;
+    SharedMemoryHome made = home;
     if (made != null) {
       made.close();
     }
@@ -111,10 +111,10 @@ final class Carriers {
     return connection;
   }
 
-  private boolean openMeetingPlace() {
+  private boolean openHome() {
     try {
-      var made = MeetingPlace.open(token);
-      place = made;
+      var made = SharedMemoryHome.open(token);
+      home = made;
       ChannelFuture binding =
           new ServerBootstrap()
               .group(loops)
@@ -169,7 +169,7 @@ final class Carriers {
     if (preface.token() != token) {
       throw new IOException("the connection is meant for another server");
     }
-    MeetingPlace made = place;
+    SharedMemoryHome made = home;
     return overTcp || made == null ? SharedMemory.NONE : made.map(preface.memoryId());
   }
 }

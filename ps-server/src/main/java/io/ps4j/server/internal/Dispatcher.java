@@ -58,12 +58,11 @@ public final class Dispatcher {
     this.doorkeeper = new Doorkeeper(guard, jobs);
     this.observatory = observatory;
     this.elastic = elastic;
-    Shards own = host.shards();
-    this.shards = own;
+    this.shards = host.shards();
     this.sessions = new Sessions(System::nanoTime, workers::forget);
     this.workers = workers;
     this.sparse = new SparseCommands(host, upkeep);
-    var dense = new DenseCommands(own, host.tables());
+    var dense = new DenseCommands(shards, host.tables());
     this.bulk =
         Map.of(
             PsCmdID.PS_PULL_DENSE_TABLE_VALUE, dense::pull,
@@ -80,8 +79,8 @@ public final class Dispatcher {
             host.tables(),
             (plain, payload) ->
                 Objects.requireNonNull(bulk.get(plain.getCmdId())).answer(plain, payload));
-    this.anyTable = new TableCommands(own, host.tables());
-    this.paddleJobs = new JobCommands(own, host.tables(), jobs);
+    this.anyTable = new TableCommands(shards, host.tables());
+    this.paddleJobs = new JobCommands(shards, host.tables(), jobs);
     this.geo = new GeoCommands(host);
     this.profiler = new Profiler(host);
     this.jobs = jobs;

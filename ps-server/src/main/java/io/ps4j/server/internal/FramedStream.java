@@ -129,7 +129,7 @@ final class FramedStream extends ChannelInboundHandlerAdapter {
   @Override
   public void channelInactive(ChannelHandlerContext context) {
     caller.hangUp(saidGoodbye);
-    MeetingPlace.unmap(shared);
+    SharedMemoryHome.unmap(shared);
   }
 
   @Override

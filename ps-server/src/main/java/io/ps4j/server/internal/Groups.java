@@ -106,7 +106,7 @@ final class Groups {
   synchronized List<Survey.Job> survey(long nowNanos) {
     Map<String, Group> groups = new HashMap<>();
     byJob.forEach((job, entry) -> groups.put(job, entry.group));
-    return JobSurvey.of(groups, nowNanos);
+    return GroupSurvey.of(groups, nowNanos);
   }
 
   synchronized void restore(JobImage image) {

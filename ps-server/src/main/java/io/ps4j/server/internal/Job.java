@@ -1,6 +1,6 @@
 package io.ps4j.server.internal;
 
-import io.ps4j.client.internal.ClientSettings;
+import io.ps4j.client.internal.config.DurationText;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.JobPlan;
 import io.ps4j.proto.v1.JobReport;
@@ -160,7 +160,7 @@ final class Job {
     if (System.nanoTime() - startNanos >= timeout.toNanos()) {
       throw new Refusal(
           ErrorKind.EXPIRED,
-          "%s had not finished after %s".formatted(awaited, ClientSettings.describe(timeout)));
+          "%s had not finished after %s".formatted(awaited, DurationText.describe(timeout)));
     }
   }
 

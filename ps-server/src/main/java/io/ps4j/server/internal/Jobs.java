@@ -136,8 +136,8 @@ final class Jobs {
           default -> new Job(id, request.hasSavePart() || request.hasLoadPart());
         };
     if (job.isPart()) {
-      // A lead runs one at a time, so it has given up the earlier ones. Between two, both try
-      // again.
+      // A lead runs one at a time, so it has given up the earlier ones. If two leads are at work,
+      // both try again.
       ErrorKind kind = council == null ? ErrorKind.EXPIRED : ErrorKind.BUSY;
       running.stream()
           .filter(Job::isPart)

@@ -69,7 +69,7 @@ public final class Node {
     if (elastic != null) {
       elastic.replication.onAdopted(any -> workers.followMap());
     }
-    observatory = new Observatory(settings.watch, host, workers, runner, elastic, connections);
+    observatory = new Observatory(settings.watch, host, workers, elastic, connections);
     dispatcher =
         new Dispatcher(
             host, upkeep, runner.jobs, workers, elastic, observatory, settings.guard, stop);
@@ -84,7 +84,7 @@ public final class Node {
    * @throws io.ps4j.client.PsException if the checkpoint cannot be restored
    */
   public void start(Consumer<Dispatcher> carrier) {
-    observatory.open(dispatcher.admin());
+    observatory.open();
     if (elastic != null) {
       elastic.replication.start();
     }

@@ -54,7 +54,6 @@ public final class Observatory {
       Settings settings,
       Host host,
       WorkerCommands workers,
-      JobRunner runner,
       @Nullable Elastic elastic,
       Supplier<Survey.Connections> connections) {
     this.connections = connections;
@@ -73,7 +72,7 @@ public final class Observatory {
   }
 
   /** Before any restore, so that probes find the server alive meanwhile. */
-  void open(Admin admin) {
+  void open() {
     Meters measured = meters;
     if (measured == null) {
       return;

@@ -71,7 +71,7 @@ final class PaddleBarrier {
     if (waiting.isEmpty()) {
       return Optional.empty();
     }
-    var holdup = JobSurvey.holdup("barrier", waitingSinceNanos, waiting.size(), missing());
+    var holdup = GroupSurvey.holdup("barrier", waitingSinceNanos, waiting.size(), missing());
     return Optional.of(
         new Survey.Job("(paddle)", "plain stubs", trainers, List.of(), List.of(holdup)));
   }

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads lengths of time such as 500ms, 30s, 10m or 1h30m. A bare number is seconds. */
+/** Reads and writes lengths of time such as 500ms, 30s, 10m or 1h30m. A bare number is seconds. */
 public final class DurationText {
   private static final String NUMBER = "\\d+(?:\\.\\d+)?|\\.\\d+";
   private static final Pattern PART = Pattern.compile("\\G(" + NUMBER + ") ?(ms|s|min|m|h|d)");
@@ -31,5 +31,11 @@ public final class DurationText {
           "'" + text + "' is not a length of time; write it like 30s, 10m or 1h30m");
     }
     return Duration.ofMillis(millis.min(MAX_MILLIS).longValue());
+  }
+
+  /** For a message. */
+  public static String describe(Duration wait) {
+    long millis = wait.toMillis();
+    return millis % 1000 == 0 && millis > 0 ? millis / 1000 + " s" : millis + " ms";
   }
 }

@@ -68,8 +68,8 @@ public final class Meters {
     return Objects.requireNonNull(own).scrape();
   }
 
-  public Traffic traffic() {
-    return Traffic.in(Objects.requireNonNull(own));
+  public RequestCounts traffic() {
+    return RequestCounts.in(Objects.requireNonNull(own));
   }
 
   /** Leaves the user's registry open, and as it was before. */

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A server's directory goes with it, however it ends. */
-class MeetingPlaceTest {
+class SharedMemoryHomeTest {
   @TempDir private Path root;
 
   private Path place(String name) {
@@ -25,10 +25,10 @@ class MeetingPlaceTest {
 
   @Test
   void closeLeavesNothingNotEvenAFileThatWasNeverMapped() throws IOException {
-    try (var place = new MeetingPlace(place("a"), FileChannel::lock)) {
+    try (var place = new SharedMemoryHome(place("a"), FileChannel::lock)) {
       Path mapped = Files.write(SharedMemory.file(place.directory, 1), new byte[8]);
       Files.createFile(SharedMemory.file(place.directory, 3));
-      MeetingPlace.unmap(place.map(1));
+      SharedMemoryHome.unmap(place.map(1));
       assertThat(mapped).doesNotExist();
     }
     assertThat(root).isEmptyDirectory();
@@ -37,14 +37,14 @@ class MeetingPlaceTest {
   @Test
   void aRefusedLockLeavesNoChannelAndNoDirectory() {
     List<FileChannel> opened = new ArrayList<>();
-    MeetingPlace.Locker refusing =
+    SharedMemoryHome.Locker refusing =
         file -> {
           opened.add(file);
           throw new IOException("No locks available");
         };
 
     assertThatIOException()
-        .isThrownBy(() -> new MeetingPlace(place("a"), refusing))
+        .isThrownBy(() -> new SharedMemoryHome(place("a"), refusing))
         .withMessage("No locks available");
 
     assertThat(opened).map(FileChannel::isOpen).containsExactly(false);
@@ -64,8 +64,8 @@ class MeetingPlaceTest {
     Instant limit = Instant.now().plusSeconds(3600);
     Files.setLastModifiedTime(young, FileTime.from(limit.plusSeconds(1)));
 
-    try (var live = new MeetingPlace(place("live"), FileChannel::lock)) {
-      MeetingPlace.sweep(root, limit);
+    try (var live = new SharedMemoryHome(place("live"), FileChannel::lock)) {
+      SharedMemoryHome.sweep(root, limit);
 
       assertThat(List.of(killed, lockless)).noneMatch(Files::exists);
       assertThat(List.of(live.directory, young, precious, link)).allMatch(Files::exists);

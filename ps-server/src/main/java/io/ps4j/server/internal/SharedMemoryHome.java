@@ -19,13 +19,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The private directory through which clients on this host share memory with one server. */
-final class MeetingPlace implements AutoCloseable {
+final class SharedMemoryHome implements AutoCloseable {
   /*
    * A server holds a lock on a file in its directory, which the system drops however the server
    * ends. That is how a later server knows which directories are left over.
    */
 
-  private static final Logger LOG = LoggerFactory.getLogger(MeetingPlace.class);
+  private static final Logger LOG = LoggerFactory.getLogger(SharedMemoryHome.class);
   private static final String LOCK = "lock";
 
   /** A younger directory may belong to a server that is about to take its lock. */
@@ -41,12 +41,12 @@ final class MeetingPlace implements AutoCloseable {
     void lock(FileChannel file) throws IOException;
   }
 
-  static MeetingPlace open(long token) throws IOException {
+  static SharedMemoryHome open(long token) throws IOException {
     sweepOnce();
-    return new MeetingPlace(SharedMemory.directory(token), FileChannel::lock);
+    return new SharedMemoryHome(SharedMemory.directory(token), FileChannel::lock);
   }
 
-  MeetingPlace(Path path, Locker locker) throws IOException {
+  SharedMemoryHome(Path path, Locker locker) throws IOException {
     directory =
         Files.createDirectory(path, PosixFilePermissions.asFileAttribute(SharedMemory.OWNER_ONLY));
     try {

@@ -19,7 +19,8 @@ import java.util.stream.Collectors;
  * @param bucketSeconds the upper bounds of the series' histograms
  * @param refusals by kind
  */
-public record Traffic(List<Double> bucketSeconds, List<Series> series, Map<String, Long> refusals) {
+public record RequestCounts(
+    List<Double> bucketSeconds, List<Series> series, Map<String, Long> refusals) {
   /**
    * Those of one command on one table.
    *
@@ -29,16 +30,16 @@ public record Traffic(List<Double> bucketSeconds, List<Series> series, Map<Strin
       String command, String table, long count, long received, long sent, List<Long> buckets) {}
 
   /** The registry must count from the start, as that for Prometheus does. */
-  static Traffic in(MeterRegistry registry) {
+  static RequestCounts in(MeterRegistry registry) {
     Map<List<Tag>, Long> received = counts(registry, RequestMeters.RECEIVED);
     Map<List<Tag>, Long> sent = counts(registry, RequestMeters.SENT);
-    return new Traffic(
+    return new RequestCounts(
         Arrays.stream(Metering.buckets()).map(bound -> bound.toNanos() / 1e9).toList(),
         registry.find(RequestMeters.REQUESTS).timers().stream()
             .map(timer -> seriesOf(timer, received, sent))
             .toList(),
         registry.find(RequestMeters.REFUSALS).counters().stream()
-            .collect(Collectors.toMap(one -> tag(one, "kind"), Traffic::countOf)));
+            .collect(Collectors.toMap(one -> tag(one, "kind"), RequestCounts::countOf)));
   }
 
   private static Series seriesOf(
@@ -56,7 +57,7 @@ public record Traffic(List<Double> bucketSeconds, List<Series> series, Map<Strin
 
   private static Map<List<Tag>, Long> counts(MeterRegistry registry, String name) {
     return registry.find(name).counters().stream()
-        .collect(Collectors.toMap(one -> one.getId().getTags(), Traffic::countOf));
+        .collect(Collectors.toMap(one -> one.getId().getTags(), RequestCounts::countOf));
   }
 
   private static long countOf(Counter counter) {

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Works out who lags and who is waited for in a job. It runs under the lock of {@link Groups}. */
-final class JobSurvey {
+final class GroupSurvey {
   private static final int MAX_JOBS = 32;
 
   /** Of all jobs together. */
@@ -42,7 +42,7 @@ final class JobSurvey {
   /** By rank. */
   private final double[] holdupSeconds;
 
-  private JobSurvey(Group group, long nowNanos) {
+  private GroupSurvey(Group group, long nowNanos) {
     this.group = group;
     this.nowNanos = nowNanos;
     holdupSeconds = new double[group.roster.size()];
@@ -60,7 +60,7 @@ final class JobSurvey {
     return shown.stream()
         .map(
             job ->
-                new JobSurvey(job.getValue(), nowNanos)
+                new GroupSurvey(job.getValue(), nowNanos)
                     .survey(job.getKey(), MAX_WORKERS / shown.size()))
         .toList();
   }
@@ -82,7 +82,7 @@ final class JobSurvey {
 
   private Survey.Job survey(String name, int maxWorkers) {
     List<Holdup> holdups = holdups();
-    long foremost = group.roster.expected().mapToLong(JobSurvey::stepsOf).max().orElse(0);
+    long foremost = group.roster.expected().mapToLong(GroupSurvey::stepsOf).max().orElse(0);
     List<Worker> workers =
         group
             .roster
