@@ -53,7 +53,7 @@ final class LimitOptions {
       paramLabel = "SIZE",
       converter = Sizes.class,
       description =
-          "The most bytes of unanswered requests and unread replies. Default: a quarter of the heap, and at least 64m.")
+          "The most bytes of unanswered requests and unread replies. Default: a quarter of the heap, and at least 8m.")
   private @Nullable Long bytesInFlight;
 
   @Option(

@@ -82,7 +82,7 @@ public abstract sealed class Table permits SparseTable, DenseTable {
     return calls.start(releasing(prefix));
   }
 
-  /** Saves this table alone. See {@link PsClient#save(String, SaveOptions)}. */
+  /** Saves this table alone. See {@code PsClient.save(String, SaveOptions)}. */
   public final SaveResult save(String directory) {
     return calls.runSteps(saving(directory));
   }
@@ -92,7 +92,7 @@ public abstract sealed class Table permits SparseTable, DenseTable {
     return calls.startChangingSteps(saving(directory));
   }
 
-  /** Loads this table alone. See {@link PsClient#load(String, LoadOptions)}. */
+  /** Loads this table alone. See {@code PsClient.load(String, LoadOptions)}. */
   public final LoadResult load(String directory) {
     return calls.runSteps(loading(directory));
   }

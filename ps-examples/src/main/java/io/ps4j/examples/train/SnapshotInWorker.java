@@ -26,8 +26,8 @@ final class SnapshotInWorker implements Snapshot, AutoCloseable {
     keyBlocks = new Spool(memoryBytes / 4);
     int dim = model.sparseTables().stream().mapToInt(table -> table.spec().dim()).max().orElse(1);
     ByteBuffer block = ByteBuffer.allocate(Long.BYTES * Math.max(1, FLOATS_A_CALL / dim));
-    // Keys are hashes, so their low bits index a cache that drops most repeats. The rest do no
-    // harm.
+    // Keys are hashes, so their low bits index a cache that drops most repeats.
+    // The rest do no harm.
     long[] recent =
         new long[Integer.highestOneBit((int) Math.max(1, memoryBytes / 4 / Long.BYTES))];
     Arrays.setAll(recent, slot -> ~slot);
