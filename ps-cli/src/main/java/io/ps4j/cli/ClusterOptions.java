@@ -60,7 +60,12 @@ public final class ClusterOptions {
 
   /** Servers hash every row for it. */
   ReplicaCheck compareCopies() {
-    return ReplicaCheck.of(servers, givenTimeout().orElse(PATIENT), security.security());
+    return ReplicaCheck.of(servers, patience(), security.security());
+  }
+
+  /** How long a busy server may be silent. */
+  Duration patience() {
+    return givenTimeout().orElse(PATIENT);
   }
 
   private Optional<Duration> givenTimeout() {

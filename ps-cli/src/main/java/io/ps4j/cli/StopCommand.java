@@ -5,11 +5,9 @@ import ch.qos.logback.classic.Logger;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ps4j.client.PsClient;
-import io.ps4j.client.PsException;
-import io.ps4j.client.PsTimeoutException;
-import io.ps4j.client.ServerStatus;
-import java.time.Duration;
+import java.io.PrintWriter;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -21,60 +19,36 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "stop",
     description = {
-      "Stop every server of a cluster, and wait until they have gone.",
+      "Stop every server of a cluster, and wait until they have gone. Exits with 1 if one may still be running.",
       "Servers with a --checkpoint-dir first save there, and exit with 1 if that fails. The tables of any others are lost."
     },
     footer = "%nExample:%n  ps4j stop --servers 127.0.0.1:7070")
 final class StopCommand implements Callable<Integer> {
-  private static final long POLL_MILLIS = 100;
-  private static final Duration LONGEST_SAVE = Duration.ofHours(3);
-
   @Spec private CommandSpec spec;
   @Mixin private ClusterOptions options;
 
   @Override
   public Integer call() throws InterruptedException {
+    List<String> told;
+    Map<String, String> doubts;
     try (PsClient ps = options.connect()) {
       ps.stopServers();
-      List<String> stopped = ps.presentServers();
-      awaitGone(ps);
+      told = ps.presentServers();
+      if (LoggerFactory.getLogger(PsClient.class.getPackageName()) instanceof Logger clientLog) {
+        clientLog.setLevel(Level.ERROR); // losing the connections is what we are waiting for
+      }
+      doubts = new Departures(ps, told, options.patience()).await();
+    }
+    List<String> stopped = told.stream().filter(server -> !doubts.containsKey(server)).toList();
+    if (options.json) {
       ObjectNode result = JsonNodeFactory.instance.objectNode();
       stopped.forEach(result.putArray("stopped")::add);
-      spec.commandLine()
-          .getOut()
-          .println(options.json ? result : "stopped " + String.join(", ", stopped));
+      spec.commandLine().getOut().println(result);
+    } else if (!stopped.isEmpty()) {
+      spec.commandLine().getOut().println("stopped " + String.join(", ", stopped));
     }
-    return ExitCode.OK;
-  }
-
-  /** The next line of a script may then copy the last checkpoint, or start the servers again. */
-  private static void awaitGone(PsClient ps) throws InterruptedException {
-    if (LoggerFactory.getLogger(PsClient.class.getPackageName()) instanceof Logger clientLog) {
-      clientLog.setLevel(Level.ERROR); // losing the connections is what we are waiting for
-    }
-    long askedNanos = System.nanoTime();
-    while (true) {
-      Thread.sleep(POLL_MILLIS);
-      Duration waited = Duration.ofNanos(System.nanoTime() - askedNanos);
-      List<String> left = upSince(waited, ps);
-      if (left.isEmpty()) {
-        return;
-      }
-      if (waited.compareTo(LONGEST_SAVE) > 0) {
-        throw new PsTimeoutException(String.join(" and ", left) + " had not stopped after 3 hours");
-      }
-    }
-  }
-
-  /** Leaves out a server that its supervisor has already started again. */
-  private static List<String> upSince(Duration ago, PsClient ps) {
-    try {
-      return ps.status().servers().stream()
-          .filter(server -> server.problem().isEmpty() && server.uptime().compareTo(ago) >= 0)
-          .map(ServerStatus::address)
-          .toList();
-    } catch (PsException noneAnswers) {
-      return List.of();
-    }
+    PrintWriter err = spec.commandLine().getErr();
+    doubts.forEach((server, why) -> err.println("ps4j stop: server " + server + " " + why));
+    return doubts.isEmpty() ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 }
