@@ -4,6 +4,7 @@ import io.ps4j.client.Transport;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.server.PsServer;
 import io.ps4j.server.ShardLayout;
+import io.ps4j.server.internal.OwnAddress;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -212,9 +213,28 @@ final class ServeCommand implements Callable<Integer> {
   }
 
   private static PsServer.Builder checked(List<Choice> choices) {
-    PsServer.Builder builder = parse(choices).configure();
+    ServeCommand command = parse(choices);
+    PsServer.Builder builder = command.configure();
     builder.check();
+    command.requireFounderAddress();
     return builder;
+  }
+
+  /** The cluster would record loopback, at which a newcomer on another host finds only itself. */
+  private void requireFounderAddress() {
+    boolean alone = cluster == null && join == null;
+    if (alone
+        && isElastic()
+        && advertise == null
+        && listen != null
+        && OwnAddress.isWildcard(Address.parse(listen))) {
+      throw new IllegalArgumentException(
+          "servers that join cannot reach this one at " + listen + "; pass --advertise");
+    }
+  }
+
+  private boolean isElastic() {
+    return elastic || (replicas != null && replicas > 1);
   }
 
   private PsServer.Builder configure() {
@@ -249,7 +269,7 @@ final class ServeCommand implements Callable<Integer> {
     }
     List<Address> servers = Address.parseList(list);
     PodPlace place = PodPlace.of(pod, servers);
-    if (!place.isListed() && join == null && !elastic && (replicas == null || replicas == 1)) {
+    if (!place.isListed() && join == null && !isElastic()) {
       throw PodPlace.notListed(pod, servers);
     }
     return Optional.of(place);

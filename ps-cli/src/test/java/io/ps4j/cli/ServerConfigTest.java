@@ -238,6 +238,19 @@ class ServerConfigTest {
     assertThat(result.out()).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({"elastic: true", "replicas: 2"})
+  void aLoneFounderOnAWildcardNeedsAnAddressToAdvertise(String growing) throws IOException {
+    String text = growing + "\nlisten: 0.0.0.0:1\ninsecure: true";
+
+    Ps4jProcess.Result refused = check(text, Map.of());
+
+    assertThat(refused.exitCode()).isEqualTo(2);
+    assertThat(refused.err()).contains("0.0.0.0:1; pass --advertise");
+    assertThat(check(text, Map.of(), "--advertise", "127.0.0.1:1").exitCode()).isZero();
+    assertThat(check(text, Map.of(), "--cluster", "127.0.0.1:1").exitCode()).isZero();
+  }
+
   @Test
   void aTableBeyondTheLimitsIsAFault() throws IOException {
     assertThat(check("max-dim: 8\ntables:\n  wide: {dim: 16}", Map.of()).err())
