@@ -2,14 +2,21 @@ package io.ps4j.cli.tune;
 
 import static io.ps4j.client.internal.Arguments.require;
 
+import io.ps4j.client.internal.config.ClientConfig;
 import java.io.IOException;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Optional;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The settings file that a run writes. Its place is checked first, rather than a minute later. */
 final class Output {
+  private static final String WRITTEN = "# Written by ps4j tune for ";
+  private static final String MEASURED = "# Measured with ";
+
   private final Path file;
 
   Output(Path file) {
@@ -21,15 +28,18 @@ final class Output {
         "--output must be in a directory that exists and can be written",
         file);
     require(!exists || Files.isWritable(file), "--output must be writable", file);
+    if (exists) {
+      ClientConfig unused = ClientConfig.read(file); // its other keys are to stay
+    }
     this.file = file;
   }
 
   /** Returns where the file's earlier content was kept, if it had any. */
   Optional<Path> write(Outcome outcome) throws IOException {
-    StringBuilder text = new StringBuilder();
-    text.append("# Written by ps4j tune for %s\n".formatted(String.join(",", outcome.servers())));
-    text.append("# Measured with %s\n".formatted(outcome.describeCalls()));
-    outcome.settings().forEach((key, value) -> text.append(key + ": " + yaml(value) + "\n"));
+    String text =
+        (WRITTEN + String.join(",", outcome.servers()) + "\n")
+            + (MEASURED + outcome.describeCalls() + "\n")
+            + YamlEdit.with(earlierText(), outcome.settings());
 
     Optional<Path> backup = Optional.empty();
     if (Files.exists(file) && Files.size(file) > 0) {
@@ -40,7 +50,15 @@ final class Output {
     return backup;
   }
 
-  private static String yaml(Object value) {
-    return value.toString().matches("\\w+") ? value.toString() : "\"" + value + "\"";
+  /** Without the heading of an earlier run. */
+  private String earlierText() throws IOException {
+    if (!Files.exists(file)) {
+      return "";
+    }
+    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
+      var text = new StringWriter();
+      reader.transferTo(text);
+      return text.toString().replaceAll("(?m)^" + WRITTEN + ".*\\R" + MEASURED + ".*\\R", "");
+    }
   }
 }

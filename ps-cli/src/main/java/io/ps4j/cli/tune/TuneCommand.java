@@ -57,7 +57,7 @@ public final class TuneCommand implements Callable<Integer> {
       names = {"--output", "--out"},
       paramLabel = "FILE",
       description =
-          "The settings file to write. An earlier one is kept as FILE.bak. Default: ps4j-settings.yaml.")
+          "The settings file to write. One that exists keeps its other keys, and is copied to FILE.bak. Default: ps4j-settings.yaml.")
   private Path file = Path.of("ps4j-settings.yaml");
 
   @Option(

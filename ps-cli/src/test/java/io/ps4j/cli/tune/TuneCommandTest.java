@@ -27,7 +27,9 @@ class TuneCommandTest {
   @Test
   void writesAFileThatTheClientLoadsAndLeavesTheClusterAsItWas(@TempDir Path directory)
       throws IOException {
-    Path file = Files.writeString(directory.resolve("tuned.yaml"), "connections: 3\n");
+    String earlier =
+        "# Written by ps4j tune for x\n# Measured with y\nconnections: 3\ntimeout: 2m\n";
+    Path file = Files.writeString(directory.resolve("tuned.yaml"), earlier);
     try (LocalCluster cluster = LocalCluster.start(2);
         PsClient before = PsClient.connect(cluster.servers())) {
       before
@@ -55,9 +57,20 @@ class TuneCommandTest {
             "connections: " + json.at("/settings/connections"),
             "precision: float32",
             "transport: tcp",
-            "interfaces: \"^eth\"");
-    assertThat(directory.resolve("tuned.yaml.bak")).hasContent("connections: 3\n");
+            "interfaces: \"^eth\"",
+            "timeout: 2m")
+        .doesNotContain("connections: 3", "# Measured with y");
+    assertThat(directory.resolve("tuned.yaml.bak")).hasContent(earlier);
     assertThat(err.toString()).contains("two workers in this JVM").doesNotContain("warning");
+  }
+
+  @Test
+  void aFileThatIsNoClientsIsLeftAlone(@TempDir Path directory) throws IOException {
+    Path file = Files.writeString(directory.resolve("server.yaml"), "memory: 2g\n");
+
+    assertThat(tune("--servers=x", "--output=" + file)).isEqualTo(2);
+    assertThat(err.toString()).contains("line 1: unknown setting 'memory'");
+    assertThat(file).hasContent("memory: 2g\n");
   }
 
   @ParameterizedTest
