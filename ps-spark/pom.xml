@@ -12,6 +12,7 @@
 
   <properties>
     <module.name>io.ps4j.spark</module.name>
+    <test.jvmFlags>-Xmx1g -XX:TieredStopAtLevel=1 --add-exports=java.base/sun.nio.ch=ALL-UNNAMED</test.jvmFlags>
     <!-- Spark's own. -->
     <jackson.version>2.15.2</jackson.version>
     <netty.version>4.1.96.Final</netty.version>

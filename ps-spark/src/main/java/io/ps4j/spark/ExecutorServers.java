@@ -1,5 +1,9 @@
 package io.ps4j.spark;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+
 import io.ps4j.client.PsClient;
 import io.ps4j.client.PsException;
 import io.ps4j.server.PsServer;
@@ -11,10 +15,12 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.util.CollectionAccumulator;
 import org.apache.spark.util.TaskFailureListener;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,6 +58,19 @@ public final class ExecutorServers implements AutoCloseable {
     void applyTo(PsServer.Builder server);
   }
 
+  /** A server whose task has succeeded, so that only the driver can stop it now. */
+  private static final class Started implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    final String address;
+    final String cluster;
+
+    Started(String address, String cluster) {
+      this.address = address;
+      this.cluster = cluster;
+    }
+  }
+
   private final PsHandle handle;
   private boolean closed;
 
@@ -85,11 +104,17 @@ public final class ExecutorServers implements AutoCloseable {
     long deadline = System.nanoTime() + EXECUTOR_WAIT.toNanos();
     do {
       if (local || executorsOf(spark) >= count) {
-        List<String> addresses =
-            BarrierStage.runWithin(
-                deadline - System.nanoTime(),
-                spark.parallelize(Collections.nCopies(count, 0), count),
-                any -> startOne(local, memoryBytes, servers));
+        CollectionAccumulator<Started> started = spark.sc().collectionAccumulator();
+        List<String> addresses = List.of();
+        try {
+          addresses =
+              BarrierStage.runWithin(
+                  deadline - System.nanoTime(),
+                  spark.parallelize(Collections.nCopies(count, 0), count),
+                  any -> startOne(local, memoryBytes, servers, started));
+        } finally {
+          stopAllBut(addresses, started.value(), clients);
+        }
         if (!addresses.isEmpty() && !addresses.contains(CROWDED)) {
           return new ExecutorServers(PsHandle.of(String.join(",", addresses), clients));
         }
@@ -116,12 +141,32 @@ public final class ExecutorServers implements AutoCloseable {
       try {
         handle.close();
       } finally {
-        stopServers();
+        stopServers(handle);
       }
     }
   }
 
-  private void stopServers() {
+  /** One task can fail, or the job be cancelled, after another has left its server running. */
+  private static void stopAllBut(
+      List<String> wanted, List<Started> started, PsHandle.ClientSettings clients) {
+    String kept = String.join(",", wanted);
+    Map<String, String> straysByCluster =
+        started.stream()
+            .filter(server -> !server.cluster.equals(kept))
+            .collect(
+                groupingBy(
+                    server -> server.cluster, mapping(server -> server.address, joining(","))));
+    boolean interrupted = Thread.interrupted(); // which would end the calls at once
+    try {
+      straysByCluster.values().forEach(strays -> stopServers(PsHandle.of(strays, clients)));
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private static void stopServers(PsHandle handle) {
     try (PsClient client = handle.builder().build()) {
       client.stopServers();
     } catch (PsException failure) {
@@ -133,8 +178,12 @@ public final class ExecutorServers implements AutoCloseable {
     return spark.sc().statusTracker().getExecutorInfos().length - 1; // the driver is among them
   }
 
-  /** Returns its address. If any task fails, all close their servers, and Spark tries again. */
-  private static String startOne(boolean local, long memoryBytes, ServerSettings settings)
+  /** Returns its address. A task that fails closes its server, and Spark tries all again. */
+  private static String startOne(
+      boolean local,
+      long memoryBytes,
+      ServerSettings settings,
+      CollectionAccumulator<Started> started)
       throws IOException {
     BarrierTaskContext task = BarrierTaskContext.get();
     String[] executors = task.allGather(SparkEnv.get().executorId());
@@ -144,11 +193,12 @@ public final class ExecutorServers implements AutoCloseable {
     String address = freeAddress(local ? "127.0.0.1" : ownHost());
     PsServer.Builder builder = PsServer.builder();
     settings.applyTo(builder);
-    builder.memory(memoryBytes).listen(address).cluster(String.join(",", task.allGather(address)));
-    PsServer server = builder.start();
+    String cluster = String.join(",", task.allGather(address));
+    PsServer server = builder.memory(memoryBytes).listen(address).cluster(cluster).start();
     TaskFailureListener closer = (failed, cause) -> server.close();
     task.addTaskFailureListener(closer);
     task.barrier();
+    started.add(new Started(address, cluster));
     return address;
   }
 
