@@ -52,6 +52,7 @@ public final class Main {
   public static void main(String[] arguments) {
     Locale.setDefault(Locale.Category.FORMAT, Locale.ROOT); // scripts read these numbers
     NameCache.shorten();
+    GrpcLog.quieten();
     System.exit(commandLine().execute(arguments));
   }
 

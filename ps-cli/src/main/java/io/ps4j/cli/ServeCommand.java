@@ -14,8 +14,6 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -41,9 +39,6 @@ import picocli.CommandLine.Spec;
     })
 final class ServeCommand implements Callable<Integer> {
   private static final int START_WAIT_SECONDS = 2;
-
-  /** It prints a stack trace for each caller that hangs up in the middle of a reply. */
-  private static final Logger GRPC_STREAMS = Logger.getLogger("io.grpc.netty.NettyServerHandler");
 
   @Spec private CommandSpec spec;
 
@@ -173,7 +168,6 @@ final class ServeCommand implements Callable<Integer> {
   }
 
   private static int serve(PsServer.Builder builder) throws InterruptedException {
-    GRPC_STREAMS.setLevel(Level.SEVERE);
     // The hook comes first, since a server takes calls a moment before start() returns.
     var started = new CompletableFuture<Optional<PsServer>>();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(started), "ps4j-shutdown"));

@@ -9,9 +9,12 @@ import io.ps4j.table.DenseSpec;
 import io.ps4j.table.Optimizer;
 import io.ps4j.table.SparseSpec;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 @Slow
 class StatusAndStopIT {
@@ -71,6 +74,18 @@ class StatusAndStopIT {
 
     assertThat(result.exitCode()).isEqualTo(1);
     assertThat(result.err().lines()).singleElement().asString().contains(nobody);
+  }
+
+  @Test
+  void aNameThatDoesNotResolveIsOneLine(@TempDir Path directory) throws IOException {
+    Path noNames = Files.createFile(directory.resolve("hosts"));
+    var variables = Map.of("JAVA_OPTS", "-Djdk.net.hosts.file=" + noNames);
+
+    var result =
+        Ps4jProcess.run(variables, "status", "--servers", "ps.invalid:1", "--timeout", "1");
+
+    assertThat(result.exitCode()).isEqualTo(1);
+    assertThat(result.err().lines()).singleElement().asString().contains("ps.invalid:1");
   }
 
   private static Ps4jProcess.Result ask(String command, ServerProcesses cluster) {

@@ -16,6 +16,7 @@ import io.ps4j.proto.internal.Wire;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
+import java.net.UnknownHostException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -119,6 +120,9 @@ final class GrpcConnection implements Connection {
     Throwable cause = status.getCause();
     while (cause != null && cause.getCause() != null) {
       cause = cause.getCause();
+    }
+    if (cause instanceof UnknownHostException) {
+      return "unknown host"; // its message may be the bare name
     }
     if (cause != null && cause.getMessage() != null) {
       return cause.getMessage();
