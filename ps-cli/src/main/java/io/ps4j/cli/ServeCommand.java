@@ -4,7 +4,6 @@ import io.ps4j.client.Transport;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.server.PsServer;
 import io.ps4j.server.ShardLayout;
-import io.ps4j.server.internal.OwnAddress;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -207,28 +206,9 @@ final class ServeCommand implements Callable<Integer> {
   }
 
   private static PsServer.Builder checked(List<Choice> choices) {
-    ServeCommand command = parse(choices);
-    PsServer.Builder builder = command.configure();
+    PsServer.Builder builder = parse(choices).configure();
     builder.check();
-    command.requireFounderAddress();
     return builder;
-  }
-
-  /** The cluster would record loopback, at which a newcomer on another host finds only itself. */
-  private void requireFounderAddress() {
-    boolean alone = cluster == null && join == null;
-    if (alone
-        && isElastic()
-        && advertise == null
-        && listen != null
-        && OwnAddress.isWildcard(Address.parse(listen))) {
-      throw new IllegalArgumentException(
-          "servers that join cannot reach this one at " + listen + "; pass --advertise");
-    }
-  }
-
-  private boolean isElastic() {
-    return elastic || (replicas != null && replicas > 1);
   }
 
   private PsServer.Builder configure() {
@@ -263,7 +243,7 @@ final class ServeCommand implements Callable<Integer> {
     }
     List<Address> servers = Address.parseList(list);
     PodPlace place = PodPlace.of(pod, servers);
-    if (!place.isListed() && join == null && !isElastic()) {
+    if (!place.isListed() && join == null && !elastic && (replicas == null || replicas == 1)) {
       throw PodPlace.notListed(pod, servers);
     }
     return Optional.of(place);

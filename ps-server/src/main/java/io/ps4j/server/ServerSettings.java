@@ -65,6 +65,13 @@ final class ServerSettings {
               + listen
               + "; pass --advertise (in Java, advertise)");
     }
+    // The cluster would record loopback, at which a newcomer on another host finds only itself.
+    if (isElastic() && cluster.isEmpty() && advertise == null && OwnAddress.isWildcard(listen)) {
+      throw new IllegalArgumentException(
+          "servers that join cannot reach this one at "
+              + listen
+              + "; pass --advertise (in Java, advertise)");
+    }
     int unusedRank = rank();
     if (seeds.isEmpty()) {
       ShardMap unused = mapOf(cluster.isEmpty() ? List.of(listen) : cluster);
