@@ -1,8 +1,6 @@
 package io.ps4j.cli.bench;
 
 import java.io.IOException;
-import java.lang.management.CompilationMXBean;
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,7 +9,7 @@ final class Warmup {
   private static final double PASS_SECONDS = 0.5;
   private static final double RISE = 1.03;
 
-  /** A rate also stands still while the compiler works on a large method. */
+  /** A tenth of a pass. A rate also stands still while a compiler works on a large method. */
   private static final double BUSY_COMPILER_MILLIS = 50;
 
   private static final int CALM_PASSES_AT_FIRST = 4;
@@ -41,7 +39,7 @@ final class Warmup {
     int calmPasses = 0;
     long start = System.nanoTime();
     do {
-      long compiledBefore = compilerMillis();
+      long compiledBefore = Compilers.millis();
       boolean rose = false;
       for (int route = 0; route < best.length; route++) {
         double rate =
@@ -52,16 +50,9 @@ final class Warmup {
         rose |= rate > best[route] * RISE;
         best[route] = Math.max(best[route], rate);
       }
-      boolean calm = !rose && compilerMillis() - compiledBefore < BUSY_COMPILER_MILLIS;
+      boolean calm = !rose && Compilers.millis() - compiledBefore < servers * BUSY_COMPILER_MILLIS;
       calmPasses = calm && settings.warmupEndsEarly() ? calmPasses + 1 : 0;
     } while (calmPasses < calmPassesNeeded && Stopwatch.secondsSince(start) < mostSeconds);
     return Stopwatch.secondsSince(start);
-  }
-
-  private static long compilerMillis() {
-    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-    return compiler != null && compiler.isCompilationTimeMonitoringSupported()
-        ? compiler.getTotalCompilationTime()
-        : 0;
   }
 }
