@@ -35,10 +35,10 @@ final class Rehearsal {
   private final Line line;
   private long sequence;
 
-  Rehearsal(Bounds bounds, DataDirectory unused) {
+  Rehearsal(Bounds bounds, DataDirectory files) {
     MemoryBudget budget = MemoryBudget.unbounded();
     host =
-        new Host(shards, new Tables(shards, budget, bounds), budget, unused, new ReentrantLock());
+        new Host(shards, new Tables(shards, budget, bounds), budget, files, new ReentrantLock());
     line = new Traffic(bounds).openDirect();
   }
 

@@ -43,6 +43,10 @@ final class RowIndex {
 
   private boolean hasWideRows;
 
+  /** Keeps the loads from being optimised away. */
+  @SuppressWarnings("unused")
+  private long touched;
+
   RowIndex(IntToLongFunction keyOfRow) {
     this.keyOfRow = keyOfRow;
   }
@@ -148,6 +152,7 @@ final class RowIndex {
    */
   int addNew(long[] keys, int from, int to, int firstRow) {
     byte[][] segments = directory;
+    touched = touch(segments, keys, from, to);
     int i = from;
     for (; i < to; i++) {
       long hash = hash(keys[i]);
@@ -200,6 +205,17 @@ final class RowIndex {
 
   long bytes() {
     return Arrays.stream(directory).distinct().mapToLong(one -> one.length).sum();
+  }
+
+  /** A load's stream of rows keeps pushing the buckets out of the cache. Here the misses overlap. */
+  private static long touch(byte[][] segments, long[] keys, int from, int to) {
+    long sum = 0;
+    for (int i = from; i < to; i++) {
+      long hash = hash(keys[i]);
+      byte[] segment = segmentOf(segments, hash);
+      sum += Buckets.tagsAt(segment, Buckets.narrowHome(segment, hash));
+    }
+    return sum;
   }
 
   private static byte[] segmentOf(byte[][] segments, long hash) {
