@@ -46,6 +46,10 @@ public final class Ps4jProcess implements AutoCloseable {
   }
 
   public static Ps4jProcess start(Map<String, String> environment, String... arguments) {
+    return startAsIs(SharedClasses.addTo(environment, List.of(arguments)), arguments);
+  }
+
+  static Ps4jProcess startAsIs(Map<String, String> environment, String... arguments) {
     return launch(environment, List.of(PROJECT.resolve("bin/ps4j").toString()), arguments);
   }
 
@@ -63,7 +67,9 @@ public final class Ps4jProcess implements AutoCloseable {
   public static Ps4jProcess startJava(Map<String, String> environment, String... arguments) {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     String classPath = JAR + File.pathSeparator + PROJECT.resolve("ps-cli/target/test-classes");
-    return launch(environment, List.of(java, "-cp", classPath), arguments);
+    List<String> program = new ArrayList<>(List.of(java, "-cp", classPath));
+    program.addAll(SharedClasses.flags());
+    return launch(environment, program, arguments);
   }
 
   public static Result run(String... arguments) {
