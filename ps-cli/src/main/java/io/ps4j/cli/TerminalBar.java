@@ -12,15 +12,22 @@ import org.jspecify.annotations.Nullable;
 public final class TerminalBar implements AutoCloseable {
   private static final int COLUMNS = 78;
   private static final int REDRAW_MILLIS = 100;
-  private static final int STEPS = 100;
+  private static final int PERCENT = 100;
 
   private final PrintWriter err;
   private final boolean terminal;
   private final String task;
+  private final long steps;
   private @Nullable ProgressBar bar;
 
   /** Draws nothing before the first {@link #show}. */
   public TerminalBar(PrintWriter err, boolean terminal, String task) {
+    this(err, terminal, task, PERCENT);
+  }
+
+  /** The same for work that is counted in so many steps. */
+  public TerminalBar(PrintWriter err, boolean terminal, String task, long steps) {
+    this.steps = steps;
     this.err = err;
     this.terminal = terminal;
     this.task = task;
@@ -38,18 +45,23 @@ public final class TerminalBar implements AutoCloseable {
 
   /** Moves the bar to a share from 0 to 1. */
   public void show(double share) {
+    stepTo((long) (share * steps));
+  }
+
+  /** Moves the bar to a number of steps. */
+  public void stepTo(long done) {
     if (terminal && bar == null) {
       bar =
           new ProgressBarBuilder()
               .setTaskName(task)
-              .setInitialMax(STEPS)
+              .setInitialMax(steps)
               .setStyle(ProgressBarStyle.ASCII)
               .setUpdateIntervalMillis(REDRAW_MILLIS)
               .setConsumer(new DelegatingProgressBarConsumer(this::draw, COLUMNS))
               .build();
     }
     if (bar != null) {
-      bar.stepTo((long) (share * STEPS));
+      bar.stepTo(done);
     }
   }
 
