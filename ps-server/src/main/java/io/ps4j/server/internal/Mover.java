@@ -7,31 +7,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Does what the chains ask of this server, on a thread of its own: it fills learners and hands
  * shards over. Whatever fails is tried again.
  */
 final class Mover {
-  private static final Logger LOG = LoggerFactory.getLogger(Mover.class);
-  private static final long RETRY_MILLIS = 50;
 
   /** Small shards are reported together, to spare the council. */
   private static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
   private final Host host;
   private final Replication replication;
-  private final ScheduledThreadPoolExecutor thread = Daemons.timer("ps4j-mover");
-  private final AtomicBoolean due = new AtomicBoolean();
+  private final Chore chore = new Chore("ps4j-mover", this::move);
 
   /** By shard: the term in which its learners were last filled. */
   private final Map<Integer, Long> filled = new HashMap<>();
@@ -42,30 +34,16 @@ final class Mover {
   }
 
   void wake() {
-    wakeIn(0);
+    chore.wake();
   }
 
   void close() {
-    thread.shutdown();
+    chore.close();
   }
 
-  private void wakeIn(long millis) {
-    if (due.compareAndSet(false, true)) {
-      Future<?> unused = thread.schedule(this::run, millis, TimeUnit.MILLISECONDS);
-    }
-  }
-
-  private void run() {
-    due.set(false);
-    try {
-      // Handovers come last and together, since each puts calls off, and longer beside a copying.
-      if (fillLearners() || handOver()) {
-        wakeIn(RETRY_MILLIS);
-      }
-    } catch (RuntimeException | OutOfMemoryError failure) {
-      LOG.debug("will try to move shards again: {}", Refusal.of(failure).getMessage());
-      wakeIn(RETRY_MILLIS);
-    }
+  /** Handovers come last and together, since each puts calls off, and longer beside a copying. */
+  private boolean move() {
+    return fillLearners() || handOver();
   }
 
   /**
@@ -86,7 +64,7 @@ final class Mover {
         try {
           replication.report(terms, Proposal.Builder::setHandedOver);
         } catch (CompletionException failure) { // it may have been agreed, so the shards stay shut
-          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS));
+          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Chore.RETRY_MILLIS));
         }
       }
     } finally {

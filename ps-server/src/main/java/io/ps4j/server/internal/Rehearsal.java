@@ -37,8 +37,7 @@ final class Rehearsal {
 
   Rehearsal(Bounds bounds, DataDirectory files) {
     MemoryBudget budget = MemoryBudget.unbounded();
-    host =
-        new Host(shards, new Tables(shards, budget, bounds), budget, files, new ReentrantLock());
+    host = new Host(shards, new Tables(shards, budget, bounds), budget, files, new ReentrantLock());
     line = new Traffic(bounds).openDirect();
   }
 

@@ -57,7 +57,10 @@ final class Replication {
   private final Runnable stop;
   private final ScheduledThreadPoolExecutor timer = Daemons.timer("ps4j-links");
   private final AtomicBoolean sawOtherFormat = new AtomicBoolean();
-  private final Dropouts dropouts = new Dropouts(this);
+
+  /** Apart from the {@link Mover}, which may be waiting for a server that waits for this report. */
+  private final Chore dropouts = new Chore("ps4j-dropouts", this::reportDropouts);
+
   private final Map<Integer, Link> links = new ConcurrentHashMap<>();
   private final List<Consumer<Topology>> listeners = new CopyOnWriteArrayList<>();
 
@@ -180,6 +183,13 @@ final class Replication {
     timer.shutdown();
     dropouts.close();
     links.values().forEach(Link::close);
+  }
+
+  /** False if it has given up no copy. */
+  private boolean reportDropouts() {
+    Map<Integer, Long> terms = termsWhere(Replica::hasDroppedOut);
+    report(terms, Proposal.Builder::setNoRoom);
+    return !terms.isEmpty();
   }
 
   private void checkFormat(int format) {

@@ -15,6 +15,16 @@ import org.jspecify.annotations.Nullable;
  * together with the ledgers, so a change and its record are one step, and travel as one.
  */
 final class Shard {
+  /*
+   * The ways to take the lock. Each passes what it has changed on to the other copies.
+   *
+   *   applyOnce      a request's change, which the ledgers keep from being repeated
+   *   change         any other change that only the primary may make
+   *   access, step   work in any role; the copy is given up if the heap runs out halfway
+   *   visit, copyOut work that the other copies do not miss if it is cut short
+   *   read           a visit that counts as a caller's
+   */
+
   final int number;
   final Notes notes = new Notes();
   final Ledgers ledgers = new Ledgers(notes);

@@ -207,7 +207,9 @@ final class RowIndex {
     return Arrays.stream(directory).distinct().mapToLong(one -> one.length).sum();
   }
 
-  /** A load's stream of rows keeps pushing the buckets out of the cache. Here the misses overlap. */
+  /**
+   * A load's stream of rows keeps pushing the buckets out of the cache. Here the misses overlap.
+   */
   private static long touch(byte[][] segments, long[] keys, int from, int to) {
     long sum = 0;
     for (int i = from; i < to; i++) {
