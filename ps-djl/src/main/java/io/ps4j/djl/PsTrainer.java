@@ -71,6 +71,12 @@ public final class PsTrainer extends Trainer {
 
   private static final long NONE = -1;
 
+  /** The flag of a table that is filled again, since a crash may have left it half done. */
+  private static final float BEING_FILLED = 1;
+
+  /** The flag of one that only looks new, and for which a replacement must not wait. */
+  private static final float FILLED_WITH_ZEROS = 2;
+
   private final PsClient ps;
   private final String name;
   private final Optimizer optimizer;
@@ -173,22 +179,29 @@ public final class PsTrainer extends Trainer {
     Optional.ofNullable(shared.get(kind)).ifPresent(action);
   }
 
-  /** A table of flags says which are being filled, so that a half-filled one is filled again. */
+  /** It goes by the servers' state alone, so that all workers decide alike whether to meet. */
   private void fillNewTables() {
-    DenseTable flags = ps.denseTable(DenseSpec.builder(name + ".filling", Kind.COUNT).build());
-    float[] filling = flags.lookup(0, Kind.COUNT);
-    List<Kind> unfilled =
-        shared.entrySet().stream()
-            .filter(one -> filling[one.getKey().flag] != 0 || one.getValue().awaitsValues())
-            .map(Map.Entry::getKey)
-            .toList();
+    DenseTable table = ps.denseTable(DenseSpec.builder(name + ".filling", Kind.COUNT).build());
+    float[] flags = table.lookup(0, Kind.COUNT);
+    Map<Kind, SharedParameters> unfilled = new EnumMap<>(Kind.class);
+    shared.forEach(
+        (kind, values) -> {
+          float flag = flags[kind.flag];
+          if (flag == BEING_FILLED || (flag != FILLED_WITH_ZEROS && values.areZerosOnServers())) {
+            unfilled.put(kind, values);
+          }
+        });
     if (!unfilled.isEmpty()) {
       ps.barrier("djl " + name); // all have looked by now, so all come to the second one too
       if (ps.rank() == 0) {
-        unfilled.forEach(kind -> filling[kind.flag] = 1);
-        flags.set(filling);
-        unfilled.forEach(kind -> ifShared(kind, SharedParameters::publish));
-        flags.clear();
+        unfilled.keySet().forEach(kind -> flags[kind.flag] = BEING_FILLED);
+        table.set(flags);
+        unfilled.forEach(
+            (kind, values) -> {
+              values.publish();
+              flags[kind.flag] = values.areZerosOnServers() ? FILLED_WITH_ZEROS : 0;
+            });
+        table.set(flags);
       }
       ps.barrier("djl " + name);
     }

@@ -47,10 +47,9 @@ final class SharedParameters {
             DenseSpec.builder(name, length).optimizer(optimizer).seed(layoutOf(byName)).build());
   }
 
-  /** Whether the servers have nothing but zeros, and this worker has more. */
-  boolean awaitsValues() {
+  boolean areZerosOnServers() {
     table.pull(weights);
-    return isBlank(weights) && !isBlank(own());
+    return isBlank(weights);
   }
 
   /** Overwrites the servers' values with this worker's. */

@@ -35,6 +35,8 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PsTrainerTest {
   private static final Shape PAIR = new Shape(1, 2);
@@ -182,8 +184,22 @@ class PsTrainerTest {
     }
   }
 
-  /** Returns the weights that it has after initializing, where its own would be 10 + rank. */
+  @ParameterizedTest
+  @CsvSource({"1, 0", "0, 1"})
+  void workersAndAReplacementFollowWorker0ThoughOneModelIsAllZeros(float first, float second) {
+    var other = CompletableFuture.supplyAsync(() -> startAs(1, second));
+
+    assertThat(startAs(0, first)).containsOnly(first);
+    assertThat(other.join()).containsOnly(first);
+    assertThat(startAs(1, 7)).containsOnly(first);
+  }
+
   private float[] startAs(int rank) {
+    return startAs(rank, 10 + rank);
+  }
+
+  /** Returns the weights that it has after initializing. */
+  private float[] startAs(int rank, float ownWeight) {
     Block frozen = Linear.builder().setUnits(2).optBias(false).build();
     frozen.freezeParameters(true);
     var builder = PsClient.builder(cluster.servers()).worker(rank, 2).mode(Mode.sync());
@@ -191,7 +207,7 @@ class PsTrainerTest {
         Model own = Model.newInstance("own")) {
       Block trained = Linear.builder().setUnits(2).optBias(false).build();
       own.setBlock(new SequentialBlock().add(frozen).add(trained));
-      try (Trainer trainer = trainer(own, worker, 10 + rank)) {
+      try (Trainer trainer = trainer(own, worker, ownWeight)) {
         trainer.initialize(PAIR);
         var parameters = own.getBlock().getParameters();
         return parameters
