@@ -9,7 +9,9 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Map;
 import java.util.Optional;
+import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The settings file that a run writes. Its place is checked first, rather than a minute later. */
@@ -34,12 +36,22 @@ final class Output {
     this.file = file;
   }
 
-  /** Returns where the file's earlier content was kept, if it had any. */
-  Optional<Path> write(Outcome outcome) throws IOException {
+  /**
+   * Returns where the file's earlier content was kept, if it had any. Its precision stays, unless
+   * the run had a choice of them.
+   */
+  Optional<Path> write(Outcome outcome, boolean chosePrecision) throws IOException {
+    String earlier = earlierText();
+    Map<String, Object> settings = outcome.settings();
+    if (!chosePrecision
+        && new Yaml().load(earlier) instanceof Map<?, ?> keys
+        && keys.containsKey(Knob.PRECISION.key)) {
+      settings.remove(Knob.PRECISION.key);
+    }
     String text =
         (WRITTEN + String.join(",", outcome.servers()) + "\n")
             + (MEASURED + outcome.describeCalls() + "\n")
-            + YamlEdit.with(earlierText(), outcome.settings());
+            + YamlEdit.with(earlier, settings);
 
     Optional<Path> backup = Optional.empty();
     if (Files.exists(file) && Files.size(file) > 0) {

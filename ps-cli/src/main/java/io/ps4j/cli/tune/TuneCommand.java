@@ -133,7 +133,7 @@ public final class TuneCommand implements Callable<Integer> {
     if (!cluster.json) {
       Report.printText(outcome, out); // first, so that a full disk does not cost the figures
     }
-    Optional<Path> backup = output.write(outcome);
+    Optional<Path> backup = output.write(outcome, !allowedPrecisions.isEmpty());
     backup.ifPresent(kept -> log("the earlier " + file + " is kept as " + kept));
     out.println(
         cluster.json

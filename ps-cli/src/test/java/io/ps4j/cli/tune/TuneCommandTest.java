@@ -28,7 +28,8 @@ class TuneCommandTest {
   void writesAFileThatTheClientLoadsAndLeavesTheClusterAsItWas(@TempDir Path directory)
       throws IOException {
     String earlier =
-        "# Written by ps4j tune for x\n# Measured with y\nconnections: 3\ntimeout: 2m\n";
+        "# Written by ps4j tune for x\n# Measured with y\nconnections: 3\ntimeout: 2m\n"
+            + "precision: bfloat16\n";
     Path file = Files.writeString(directory.resolve("tuned.yaml"), earlier);
     try (LocalCluster cluster = LocalCluster.start(2);
         PsClient before = PsClient.connect(cluster.servers())) {
@@ -55,7 +56,7 @@ class TuneCommandTest {
     assertThat(Files.readAllLines(file))
         .contains(
             "connections: " + json.at("/settings/connections"),
-            "precision: float32",
+            "precision: bfloat16",
             "transport: tcp",
             "interfaces: \"^eth\"",
             "timeout: 2m")
