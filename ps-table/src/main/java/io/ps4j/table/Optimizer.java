@@ -123,7 +123,7 @@ public sealed interface Optimizer permits StandardOptimizer {
   }
 
   /** Sets FTRL's beta, which damps the first steps of a weight. */
-  default Optimizer withBeta(float beta) {
+  default Optimizer withFtrlBeta(float beta) {
     return with("beta", beta);
   }
 

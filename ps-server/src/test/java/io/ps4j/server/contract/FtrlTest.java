@@ -60,7 +60,7 @@ class FtrlTest {
   @EnumSource
   void l1HoldsSomeWeightsAtZero(Weights.Kind kind) {
     Optimizer optimizer =
-        Optimizer.ftrl(0.2f).withInitialAccumulator(0).withBeta(1).withL1(2).withL2(0.25f);
+        Optimizer.ftrl(0.2f).withInitialAccumulator(0).withFtrlBeta(1).withL1(2).withL2(0.25f);
     Weights weights = Weights.of(ps, kind, "ftrl", LENGTH, optimizer);
 
     // TensorFlow's L2 strength is half the paper's.

@@ -35,7 +35,7 @@ class KernelsTest {
         Optimizer.adam(max).withBetas(0.9999999f, 0.9999999f).withEpsilon(max),
         Optimizer.adamW(0.1f),
         Optimizer.adamW(max).withWeightDecay(max).withBetas(0, 0),
-        Optimizer.ftrl(0.1f).withL1(0.5f).withL2(0.1f).withBeta(1),
+        Optimizer.ftrl(0.1f).withL1(0.5f).withL2(0.1f).withFtrlBeta(1),
         Optimizer.ftrl(Float.MIN_NORMAL).withInitialAccumulator(0),
         Optimizer.ftrl(max).withInitialAccumulator(0).withL2(max));
   }
