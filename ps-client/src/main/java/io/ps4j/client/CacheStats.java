@@ -1,10 +1,16 @@
 package io.ps4j.client;
 
 /**
- * What a {@link SparseTable#withCache cache} has done. A repeated key counts each time.
- *
- * @param hits the keys that it has answered
- * @param misses the keys that it has passed on to the servers
- * @param rows the rows that it holds now, some of which may be too old to use
+ * What a {@link SparseTable#withCache cache} has done. A repeated key counts each time. Immutable,
+ * and implemented only by ps4j.
  */
-public record CacheStats(long hits, long misses, int rows) {}
+public interface CacheStats {
+  /** The keys that it has answered. */
+  long hits();
+
+  /** The keys that it has passed on to the servers. */
+  long misses();
+
+  /** The rows that it holds now, some of which may be too old to use. */
+  int rows();
+}

@@ -1,16 +1,9 @@
 package io.ps4j.client;
 
-/**
- * How a client's pulls and pushes reach one server.
- *
- * @param server its {@code HOST:PORT} in the cluster
- * @param networkInterface the local interfaces that carry them, separated by commas; empty for a
- *     route that uses none
- * @param remark why each faster route was not taken; empty if there is none
- */
-public record Route(String server, Kind kind, String networkInterface, String remark) {
+/** How a client's pulls and pushes reach one server. Immutable, and implemented only by ps4j. */
+public interface Route {
   /** The routes, fastest first. */
-  public enum Kind {
+  enum Kind {
     /** Direct calls inside this JVM. */
     DIRECT("direct calls"),
 
@@ -35,12 +28,15 @@ public record Route(String server, Kind kind, String networkInterface, String re
     }
   }
 
-  @Override
-  public String toString() {
-    return server
-        + " by "
-        + kind
-        + (networkInterface.isEmpty() ? "" : " on " + networkInterface)
-        + (remark.isEmpty() ? "" : " (" + remark + ")");
-  }
+  /** Its {@code HOST:PORT} in the cluster. */
+  String server();
+
+  /** The route that was taken. */
+  Kind kind();
+
+  /** The local interfaces that carry it, separated by commas; empty for a route that uses none. */
+  String networkInterface();
+
+  /** Why each faster route was not taken; empty if there is none. */
+  String remark();
 }

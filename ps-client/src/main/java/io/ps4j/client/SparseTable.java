@@ -1,5 +1,6 @@
 package io.ps4j.client;
 
+import io.ps4j.client.internal.CacheCounts;
 import io.ps4j.client.internal.CachedRows;
 import io.ps4j.client.internal.Cluster;
 import io.ps4j.client.internal.Operation;
@@ -208,7 +209,7 @@ public final class SparseTable extends Table {
   /** The figures of this handle's cache, or zeros if it has none. */
   public CacheStats cacheStats() {
     CachedRows cache = reader.cache();
-    return cache == null ? new CacheStats(0, 0, 0) : cache.stats();
+    return cache == null ? new CacheCounts(0, 0, 0) : cache.stats();
   }
 
   /**

@@ -82,7 +82,10 @@ public abstract sealed class Table permits SparseTable, DenseTable {
     return calls.start(releasing(prefix));
   }
 
-  /** Saves this table alone. See {@code PsClient.save(String, SaveOptions)}. */
+  /**
+   * Saves this table alone, with the default options, which keep no earlier checkpoint in the
+   * directory. For others, use {@code PsClient.save(String, SaveOptions)}.
+   */
   public final SaveResult save(String directory) {
     return calls.runSteps(saving(directory));
   }

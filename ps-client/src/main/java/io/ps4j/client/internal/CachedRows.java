@@ -49,7 +49,7 @@ public final class CachedRows {
   public CacheStats stats() {
     synchronized (feed) {
       feed.catchUp();
-      return new CacheStats(hits, misses, cache.size());
+      return new CacheCounts(hits, misses, cache.size());
     }
   }
 

@@ -135,7 +135,7 @@ final class Router {
     }
     interfaceOfLane.put(lane, name);
     String names = String.join(",", new TreeSet<>(interfaceOfLane.values()));
-    route = new Route(address.toString(), kind, names, remark);
+    route = new TakenRoute(address.toString(), kind, names, remark);
     if (logged.add(names)) {
       LOG.info("reaching {}", route);
     }

@@ -124,7 +124,10 @@ class PrefetchAndCacheTest {
       assertThat(cached.pull(KEYS)).containsOnly(0);
       assertThat(cached.lookupAsync(KEYS).join()).containsOnly(0);
       assertThat(pulls()).isEqualTo(before);
-      assertThat(cached.cacheStats()).isEqualTo(new CacheStats(8, 4, 3));
+      assertThat(cached.cacheStats())
+          .returns(8L, CacheStats::hits)
+          .returns(4L, CacheStats::misses)
+          .returns(3, CacheStats::rows);
       eventually().until(() -> brief.pull(KEYS)[DIM] == -1);
       ps.barrier("fresh");
       assertThat(cached.pull(KEYS)).containsExactly(rowsOf(0, -1, 0, 0));
