@@ -4,10 +4,10 @@ import io.ps4j.client.PsClient;
 import io.ps4j.client.ServerStatus;
 import io.ps4j.proto.internal.Address;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
-import java.net.NoRouteToHostException;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -80,10 +80,10 @@ final class Departures {
       socket.connect(new InetSocketAddress(address.host(), address.port()), PROBE_MILLIS);
       socket.setSoTimeout(PROBE_MILLIS);
       return socket.getInputStream().read() < 0;
-    } catch (SocketTimeoutException | NoRouteToHostException silent) {
-      return false;
-    } catch (IOException refused) {
+    } catch (ConnectException | UnknownHostException refused) {
       return true;
+    } catch (IOException failure) {
+      return String.valueOf(failure.getMessage()).contains("Connection reset");
     }
   }
 
