@@ -37,7 +37,7 @@ final class ShardReport {
   }
 
   static String describe(ReplicaCheck check) {
-    return "copies: equal in %d shards, different in %d; not compared: %d changing, %d with one copy"
+    return "copies: equal in %d shards, different in %d; not compared: %d changing or starting, %d with one copy"
         .formatted(
             check.equal().size(),
             check.different().size(),

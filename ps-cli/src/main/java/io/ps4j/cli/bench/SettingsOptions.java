@@ -27,7 +27,7 @@ final class SettingsOptions {
       names = "--first-warmup",
       paramLabel = "SECONDS",
       description =
-          "The same for the first workload of each kind, whose code is not compiled yet. Default: --warmup if that is given, else at most 15.")
+          "The same for the first workload of each kind, whose code is not compiled yet. Default: --warmup if that is given, else at most 15. For replicas, tls and metrics, both are multiplied by the number of servers.")
   private @Nullable Double firstWarmupSeconds;
 
   @Option(
@@ -78,7 +78,7 @@ final class SettingsOptions {
   @Option(
       names = "--memory-rows",
       paramLabel = "N",
-      description = "Rows for the memory workload. Default: 5000000.")
+      description = "Rows for the memory and join workloads. Default: 5000000.")
   private int memoryRows = 5_000_000;
 
   @Option(

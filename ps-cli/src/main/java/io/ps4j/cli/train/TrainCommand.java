@@ -157,7 +157,12 @@ public final class TrainCommand implements Runnable {
       result = Trainer.train(ps, source.data(), options, checkpointing, progress);
     }
     return new Report(
-        options.model(), result, source.bestPossible(), ps.servers().size(), workers, modeName);
+        options.model(),
+        result,
+        source.bestPossible(),
+        ps.presentServers().size(),
+        workers,
+        modeName);
   }
 
   /** The routine log lines of embedded servers would bury those of the training. */

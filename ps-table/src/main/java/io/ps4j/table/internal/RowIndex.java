@@ -185,7 +185,7 @@ final class RowIndex {
     Entries some = allOf(segmentOf(directory, position), position);
     some = keepBetween(some, position, some.next - 1);
     for (Entries rest = some; some.count > max; ) {
-      // Hashes are even, so this share of the span is likely to hold a little under max.
+      // Hashes are spread evenly, so this share of the span is likely to hold a little under max.
       long halfSpan = (rest.next - 1 - position) >>> 1;
       long span = (long) (halfSpan * (0.9 * max / rest.count)) << 1;
       some = keepBetween(rest, position, position + span);

@@ -388,8 +388,8 @@ final class Rows {
     capture = running;
   }
 
-  void setNotes(@Nullable RowNotes journal) {
-    notes = journal;
+  void setNotes(@Nullable RowNotes kept) {
+    notes = kept;
   }
 
   /** Gives all memory back. Only a capture that is under way may go on reading. */

@@ -67,7 +67,7 @@ final class BlockDecoder {
   }
 
   private boolean source(int shard, int nameBytes, ByteBuffer payload) {
-    if (nameBytes < 0 || payload.remaining() - Long.BYTES != Blocks.flagBytes(nameBytes)) {
+    if (nameBytes < 0 || payload.remaining() - Long.BYTES != Blocks.padded(nameBytes)) {
       return false;
     }
     long sequence = payload.getLong();
@@ -84,7 +84,7 @@ final class BlockDecoder {
   private boolean rows(SparseContents table, ByteBuffer payload, RowBlock block) {
     int ages = table.hasAges(block.plane) ? block.count : 0;
     int flagsAt = payload.position() + ages * Long.BYTES;
-    int floatsAt = flagsAt + Blocks.flagBytes(block.count);
+    int floatsAt = flagsAt + Blocks.padded(block.count);
     if (floatsAt > payload.limit()) {
       return false;
     }

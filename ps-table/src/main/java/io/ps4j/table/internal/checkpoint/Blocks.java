@@ -46,8 +46,8 @@ final class Blocks {
     return (int) crc.getValue();
   }
 
-  /** The flags are padded, so that floats stay aligned. */
-  static int flagBytes(int rows) {
-    return (rows + 3) & ~3;
+  /** Flags and names are padded, so that floats stay aligned. */
+  static int padded(int bytes) {
+    return (bytes + 3) & ~3;
   }
 }

@@ -89,7 +89,7 @@ public final class PartWriter implements AutoCloseable {
       return;
     }
     int keyBytes = count * Long.BYTES;
-    int floatsAt = keyBytes * (rowsHaveAges ? 2 : 1) + Blocks.flagBytes(count);
+    int floatsAt = keyBytes * (rowsHaveAges ? 2 : 1) + Blocks.padded(count);
     block(
         rows.plane == Plane.ROWS ? Blocks.ROWS : Blocks.SIGHTINGS,
         rowsTable,
@@ -101,7 +101,7 @@ public final class PartWriter implements AutoCloseable {
               .put(rows.keys, 0, count)
               .put(rows.ages, 0, rowsHaveAges ? count : 0);
           payload.putInt(floatsAt - Integer.BYTES, 0); // the padding
-          payload.put(floatsAt - Blocks.flagBytes(count), rows.flags, 0, count);
+          payload.put(floatsAt - Blocks.padded(count), rows.flags, 0, count);
           payload.position(floatsAt).asFloatBuffer().put(rows.floats, 0, rows.floatCount());
         });
     rowsWritten += rows.plane == Plane.ROWS ? count : 0;
@@ -138,7 +138,7 @@ public final class PartWriter implements AutoCloseable {
       sequences.forEach(
           (source, sequence) -> {
             byte[] name = source.getBytes(StandardCharsets.UTF_8);
-            byte[] padded = Arrays.copyOf(name, Blocks.flagBytes(name.length));
+            byte[] padded = Arrays.copyOf(name, Blocks.padded(name.length));
             block(
                 Blocks.SOURCE,
                 table,
