@@ -69,6 +69,7 @@ final class Elastic {
     pool.setCorePoolSize(RELAY_THREADS);
     replication.onAdopted(any -> mover.wake());
     replication.onAdopted(forwarder::adopt);
+    replication.onAdopted(topology -> RelayRehearsal.startIfDue(topology, host, forwarder));
   }
 
   /**

@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** Sends the parts of a client's request to their shards' primaries. Thread-safe. */
-final class Forwarder {
+final class Forwarder implements Relay.Sender {
   private static final long TIMEOUT_SECONDS = 10;
 
   private final Replication replication;
@@ -49,7 +49,8 @@ final class Forwarder {
    * Blocks, and returns the replies in the order of the parts, which are by rank. It throws the
    * first refusal, but for keys that were left out. One that a later try may not meet is BUSY.
    */
-  List<PsResponseMessage> send(ShardMap map, Map<Integer, PsRequestMessage.Builder> parts) {
+  @Override
+  public List<PsResponseMessage> send(ShardMap map, Map<Integer, PsRequestMessage.Builder> parts) {
     Map<Integer, CompletableFuture<PsResponseMessage>> open = new LinkedHashMap<>();
     parts.forEach(
         (rank, part) -> {

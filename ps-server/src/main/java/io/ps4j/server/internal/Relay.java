@@ -21,13 +21,18 @@ import java.util.concurrent.CompletableFuture;
  * identity, and so each shard applies its own once, wherever it has been sent before. It blocks.
  */
 final class Relay {
+  /** Does what {@link Forwarder#send} does. */
+  interface Sender {
+    List<PsResponseMessage> send(ShardMap map, Map<Integer, PsRequestMessage.Builder> parts);
+  }
+
   private final Host host;
-  private final Forwarder forwarder;
+  private final Sender sender;
   private final PooledCommands pooled;
 
-  Relay(Host host, Forwarder forwarder) {
+  Relay(Host host, Sender sender) {
     this.host = host;
-    this.forwarder = forwarder;
+    this.sender = sender;
     pooled = new PooledCommands(host.tables(), (plain, payload) -> route(plain));
   }
 
@@ -83,7 +88,7 @@ final class Relay {
 
   private Frame<PsResponseMessage> whole(ShardMap map, PsRequestMessage request, int shard) {
     int owner = map.ownerOf(host.shards().checked(shard));
-    var reply = forwarder.send(map, Map.of(owner, request.toBuilder())).get(0).toBuilder();
+    var reply = sender.send(map, Map.of(owner, request.toBuilder())).get(0).toBuilder();
     reply.clearEpoch().clearRequestId();
     return Frame.of(
         (request.hasRequestId() ? reply.setRequestId(request.getRequestId()) : reply).build());
@@ -98,7 +103,7 @@ final class Relay {
       int owner = map.ownerOf(host.shards().checked(shard));
       parts.computeIfAbsent(owner, any -> request.toBuilder().clearShards()).addShards(shard);
     }
-    return forwarder.send(map, parts);
+    return sender.send(map, parts);
   }
 
   private Frame<PsResponseMessage> read(ShardMap map, PsRequestMessage request) {
@@ -114,7 +119,7 @@ final class Relay {
                 part.setSightings(split.select(request.getSightings(), places));
               }
             });
-    Iterator<PsResponseMessage> replies = forwarder.send(map, parts).iterator();
+    Iterator<PsResponseMessage> replies = sender.send(map, parts).iterator();
     Buffer rows = BufferPool.HEAP.take(bytes);
     ByteBuffer out = rows.bytes();
     for (int[] places : split.placesByOwner.values()) {
@@ -135,7 +140,7 @@ final class Relay {
         split.parts(
             (part, places) ->
                 part.setData(split.select(keys, places).concat(split.select(rows, places))));
-    return afterWrite(request, forwarder.send(map, parts));
+    return afterWrite(request, sender.send(map, parts));
   }
 
   private Frame<PsResponseMessage> afterWrite(

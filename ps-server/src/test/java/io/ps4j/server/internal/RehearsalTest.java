@@ -9,6 +9,7 @@ import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
 import io.ps4j.table.internal.DenseStore;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** A server does not notice when its rehearsal fails, but is then slow at its first calls. */
@@ -25,6 +26,14 @@ class RehearsalTest {
     assertThat(rowsAfter(SparseSpec.builder("wide", 1 << 16).build())).isOne();
     assertThat(rowsAfter(SparseSpec.builder("ctr", 8).ctr(ctr).build())).isPositive();
     assertThat(rowsAfter(DenseSpec.builder("long", 1L << 40).build())).isEqualTo(DenseStore.BLOCK);
+  }
+
+  @Test
+  void aRehearsedRelayRunsToItsEnd() {
+    var rehearsal = new RelayRehearsal(BOUNDS, DataDirectory.anywhere());
+
+    assertThat(List.of(rehearsal.pull(), rehearsal.push()))
+        .allSatisfy(reply -> assertThat(reply.getErrCode()).as(reply.getErrMsg()).isZero());
   }
 
   private static long rowsAfter(TableSpec spec) {

@@ -1,0 +1,109 @@
+package io.ps4j.server.internal;
+
+import com.google.protobuf.ByteString;
+import io.ps4j.proto.internal.Address;
+import io.ps4j.proto.internal.Frame;
+import io.ps4j.proto.internal.Payloads;
+import io.ps4j.proto.internal.ShardMap;
+import io.ps4j.proto.v1.Chain;
+import io.ps4j.proto.v1.PsCmdID;
+import io.ps4j.proto.v1.PsRequestMessage;
+import io.ps4j.proto.v1.PsResponseMessage;
+import io.ps4j.proto.v1.Topology;
+import io.ps4j.table.SparseSpec;
+import io.ps4j.table.internal.MemoryBudget;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.LongStream;
+
+/**
+ * Relays pulls and pushes of a scratch table to no one. A server's first relay comes with a
+ * handover, whose calls have waited already, and would otherwise load and interpret all its code.
+ */
+final class RelayRehearsal {
+  private static final int KEYS = 512;
+  private static final int DIM = 4;
+  private static final int CALLS = 20;
+
+  /** What is compiled stays so for every server in the JVM. */
+  private static final AtomicBoolean BEGUN = new AtomicBoolean();
+
+  private final Relay relay;
+  private final Line line;
+
+  RelayRehearsal(Bounds bounds, DataDirectory files) {
+    var shards = new Shards(ShardMap.interleaved(List.of(Address.DEFAULT), 1), 0);
+    MemoryBudget budget = MemoryBudget.unbounded();
+    var tables = new Tables(shards, budget, bounds);
+    SparseSpec spec = SparseSpec.builder("scratch", DIM).build();
+    tables.install(HostedTable.of(spec, 0, 1, shards, budget));
+    var rows =
+        PsResponseMessage.newBuilder()
+            .setErrCode(0)
+            .setErrMsg("")
+            .setAttachment(zeroRows())
+            .build();
+    var done = rows.toBuilder().clearAttachment().build();
+    relay =
+        new Relay(
+            new Host(shards, tables, budget, files, new ReentrantLock()),
+            (map, parts) ->
+                parts.values().stream().map(one -> one.hasData() ? done : rows).toList());
+    line = new Traffic(bounds).openDirect();
+  }
+
+  /** Returns at once. It is due when a shard is to get another primary. */
+  static void startIfDue(Topology topology, Host real, Forwarder forwarder) {
+    if (topology.getTablesCount() > 0
+        && topology.getChainsList().stream().anyMatch(Chain::hasNextPrimary)
+        && !BEGUN.getAndSet(true)) {
+      Daemons.start("ps4j-rehearsal", () -> run(real, forwarder));
+    }
+  }
+
+  PsResponseMessage pull() {
+    return answer(request(PsCmdID.PS_PULL_SPARSE_TABLE).setAttachment(keys()));
+  }
+
+  PsResponseMessage push() {
+    return answer(request(PsCmdID.PS_PUSH_SPARSE_TABLE).setData(keys().concat(zeroRows())));
+  }
+
+  private static void run(Host real, Forwarder forwarder) {
+    var rehearsal = new RelayRehearsal(real.tables().bounds, real.files());
+    for (int call = 0; call < CALLS; call++) {
+      rehearsal.pull();
+      rehearsal.push();
+    }
+    var harmless = PsRequestMessage.newBuilder().setCmdId(PsCmdID.PS_GET_TOPOLOGY_VALUE);
+    try {
+      forwarder.send(real.shards().map, Map.of(real.shards().rank, harmless));
+    } catch (Refusal unimportant) {
+      // Only the running of the code matters.
+    }
+  }
+
+  private PsResponseMessage answer(PsRequestMessage.Builder request) {
+    try (Frame<PsResponseMessage> reply =
+        new Allowance(line).spendOn(() -> relay.answer(request.build()))) {
+      return reply.head();
+    }
+  }
+
+  private static PsRequestMessage.Builder request(PsCmdID command) {
+    return PsRequestMessage.newBuilder()
+        .setCmdId(command.getNumber())
+        .setTableId(0)
+        .addParams(Payloads.count(KEYS));
+  }
+
+  private static ByteString keys() {
+    return Payloads.keys(LongStream.range(0, KEYS).toArray());
+  }
+
+  private static ByteString zeroRows() {
+    return ByteString.copyFrom(new byte[KEYS * DIM * Float.BYTES]);
+  }
+}
