@@ -77,13 +77,21 @@ public final class PeerLine implements Buffer.Source, AutoCloseable {
 
   /** The reply may be a refusal. It completes on a connection's thread, which must not block. */
   public CompletableFuture<PsResponseMessage> send(PsRequestMessage.Builder message) {
-    return send(new Request(message));
+    var reply = new CompletableFuture<PsResponseMessage>();
+    send(new Request(message), reply);
+    return reply;
   }
 
-  /** The same with the buffer's first bytes as the attachment. It takes over the caller's hold. */
-  public CompletableFuture<PsResponseMessage> send(
-      PsRequestMessage.Builder message, Buffer attachment, int bytes) {
-    return send(new Request(message).carrying(Framing.ATTACHMENT, attachment, bytes));
+  /**
+   * The same with the buffer's first bytes as the attachment. It takes over the caller's hold. The
+   * caller brings the future, since the reply may come before this returns.
+   */
+  public void send(
+      PsRequestMessage.Builder message,
+      Buffer attachment,
+      int bytes,
+      CompletableFuture<PsResponseMessage> reply) {
+    send(new Request(message).carrying(Framing.ATTACHMENT, attachment, bytes), reply);
   }
 
   /** Drops the connection, which may be dead without knowing it. */
@@ -106,8 +114,7 @@ public final class PeerLine implements Buffer.Source, AutoCloseable {
     poller.close();
   }
 
-  private synchronized CompletableFuture<PsResponseMessage> send(Request request) {
-    var reply = new CompletableFuture<PsResponseMessage>();
+  private synchronized void send(Request request, CompletableFuture<PsResponseMessage> reply) {
     if (closed) {
       reply.completeExceptionally(new IOException("the connection is closed"));
     } else {
@@ -122,7 +129,6 @@ public final class PeerLine implements Buffer.Source, AutoCloseable {
       current.sendQueued();
     }
     request.recycle();
-    return reply;
   }
 
   /** One connection. The line's lock guards it. */

@@ -49,6 +49,7 @@ final class FramedStream extends ChannelInboundHandlerAdapter {
   private final ByteBuffer preface = ByteBuffer.allocate(Preface.BYTES);
   private final Dispatcher dispatcher;
   private final FrameReader reader = new FrameReader();
+  private final ReplyWriter writer;
   private final Caller caller;
   private ByteBuffer shared = SharedMemory.NONE;
   private int heldBytes;
@@ -69,6 +70,7 @@ final class FramedStream extends ChannelInboundHandlerAdapter {
     this.gate = gate;
     this.line = line;
     turn = new Turn(channel, System::nanoTime);
+    writer = new ReplyWriter(channel, line);
     if (firstByteTaken) {
       preface.put(Preface.FIRST_BYTE);
     }
@@ -235,43 +237,14 @@ final class FramedStream extends ChannelInboundHandlerAdapter {
     Framing.Parts parts = Framing.REPLIES.split(reply);
     boolean isShared = parts.startsBuffer() && reply.buffer() == inRoom;
     ByteBuffer start = parts.start(isShared ? roomAt : FrameHead.INLINE, ticket, 0, 0);
-    ByteBuf head = channel.alloc().directBuffer(start.remaining()).writeBytes(start);
     if (isShared || !parts.body().hasRemaining()) {
       reply.close();
-      writeLast(head, () -> {});
-      return;
-    }
-    ByteBuf body =
-        parts.startsBuffer()
-            ? Unpooled.wrappedBuffer(parts.body())
-            : channel.alloc().directBuffer(parts.body().remaining()).writeBytes(parts.body());
-    Runnable write =
-        () -> {
-          ChannelFuture unused = channel.write(head, channel.voidPromise());
-          writeLast(body, reply::close);
-        };
-    if (channel.eventLoop().inEventLoop()) {
-      write.run();
+      writer.write(start);
+    } else if (parts.startsBuffer()) {
+      writer.write(start, Unpooled.wrappedBuffer(parts.body()), reply::close);
     } else {
-      channel.eventLoop().execute(write); // so that no other reply comes between the two parts
+      writer.write(start, writer.copyOf(parts.body()), reply::close);
     }
-  }
-
-  /** Counts the bytes for as long as the socket does not take them. */
-  private void writeLast(ByteBuf bytes, Runnable whenWritten) {
-    int count = bytes.readableBytes();
-    ChannelFuture writing = channel.writeAndFlush(bytes);
-    if (writing.isDone()) {
-      whenWritten.run();
-      return;
-    }
-    line.hold(count);
-    ChannelFuture unused =
-        writing.addListener(
-            done -> {
-              line.hold(-count);
-              whenWritten.run();
-            });
   }
 
   /** Has Netty read straight into the frame that is being gathered, and not copy it there. */

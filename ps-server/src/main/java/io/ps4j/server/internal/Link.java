@@ -69,17 +69,7 @@ final class Link {
         bytes += Change.HEAD_BYTES + next.change.length();
       }
       openBatches.incrementAndGet();
-      Thread sender = Thread.currentThread();
-      CompletableFuture<?> unused =
-          send(batch, bytes)
-              .whenComplete(
-                  (reply, failure) -> {
-                    if (Thread.currentThread() == sender) { // it may hold its stream's lock
-                      timer.execute(() -> settle(batch, reply));
-                    } else {
-                      settle(batch, reply);
-                    }
-                  });
+      send(batch, bytes, replyThatSettles(batch));
     }
   }
 
@@ -106,7 +96,22 @@ final class Link {
     line.close();
   }
 
-  private CompletableFuture<PsResponseMessage> send(List<Sent> batch, int bytes) {
+  private CompletableFuture<PsResponseMessage> replyThatSettles(List<Sent> batch) {
+    Thread sender = Thread.currentThread();
+    var future = new CompletableFuture<PsResponseMessage>();
+    CompletableFuture<?> unused =
+        future.whenComplete(
+            (reply, failure) -> {
+              if (Thread.currentThread() == sender) { // it may hold its stream's lock
+                timer.execute(() -> settle(batch, reply));
+              } else {
+                settle(batch, reply);
+              }
+            });
+    return future;
+  }
+
+  private void send(List<Sent> batch, int bytes, CompletableFuture<PsResponseMessage> reply) {
     try {
       Buffer body = line.take(bytes);
       ByteBuffer out = body.bytes();
@@ -119,9 +124,9 @@ final class Link {
         head.setTopology(latest);
       }
       var request = PsRequestMessage.newBuilder().setCmdId(PsCmdID.PS_REPLICATE_VALUE);
-      return line.send(request.setData(head.build().toByteString()), body, bytes);
+      line.send(request.setData(head.build().toByteString()), body, bytes, reply);
     } catch (OutOfMemoryError failure) {
-      return CompletableFuture.failedFuture(failure);
+      reply.completeExceptionally(failure);
     } finally {
       batch.forEach(one -> one.change.buffer().release());
     }
