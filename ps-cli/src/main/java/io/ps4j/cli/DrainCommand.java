@@ -2,6 +2,7 @@ package io.ps4j.cli;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.ps4j.client.DrainOptions;
 import io.ps4j.client.PsClient;
 import io.ps4j.proto.internal.Address;
 import java.io.PrintWriter;
@@ -45,7 +46,7 @@ final class DrainCommand implements Runnable {
     List<String> remaining;
     try (PsClient ps = options.connectPatiently();
         var bar = new TerminalBar(err, TerminalBar.standardErrorIsTerminal(), "draining")) {
-      ps.drain(address, force, bar::show);
+      ps.drain(address, DrainOptions.defaults().withForce(force).withProgress(bar::show));
       remaining = ps.presentServers();
     }
     ObjectNode result = JsonNodeFactory.instance.objectNode().put("drained", address);

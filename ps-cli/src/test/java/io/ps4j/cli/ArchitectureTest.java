@@ -109,9 +109,9 @@ class ArchitectureTest {
         WhenFull
 
         Bags Bundle CacheStats CheckpointInfo ClientMetrics ClusterStatus Compression DenseTable
-        Dispatched LoadOptions LoadResult MessageHandler Messenger MessengerOptions Mode Precision
-        Prefetch PsClient PushId Route RowPage SaveMode SaveOptions SaveResult Scan Security
-        ServerStatus ShardMove SparseTable Table TableStats Transport
+        Dispatched DrainOptions LoadOptions LoadResult MessageHandler Messenger MessengerOptions
+        Mode Precision Prefetch PsClient PushId Route RowPage SaveMode SaveOptions SaveResult Scan
+        Security ServerStatus ShardMove SparseTable Table TableStats Transport
 
         PsException PsCheckpointException PsFullException PsInvalidCallException
         PsReplacedException PsSecurityException PsTableLostException PsTimeoutException

@@ -15,7 +15,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -256,9 +255,9 @@ abstract sealed class ClusterClient permits PsClient {
     return calls.startChangingSteps(stopping());
   }
 
-  /** Drains a server without force. See {@link #drain(String, boolean, DoubleConsumer)}. */
+  /** Drains a server without force. See {@link #drain(String, DrainOptions)}. */
   public void drain(String server) {
-    drain(server, false, share -> {});
+    drain(server, DrainOptions.defaults());
   }
 
   /**
@@ -266,23 +265,22 @@ abstract sealed class ClusterClient permits PsClient {
    * cluster. It then stops by itself. The drain goes on if this client fails or closes.
    *
    * @param server as {@link #servers} gives it
-   * @param force gives up a server that is down, although it has the only copy of some shards
-   * @param progress hears the share that has moved, from 0 to 1, on this thread
    * @throws PsInvalidCallException if the cluster is not elastic, has no such server, or cannot do
    *     without it
+   * @throws PsTimeoutException if it has not left within the options' timeout
    */
-  public void drain(String server, boolean force, DoubleConsumer progress) {
-    calls.runSteps(new Drain(cluster, server).steps(force, progress));
+  public void drain(String server, DrainOptions options) {
+    calls.runSteps(draining(server, options));
   }
 
   /** As {@link #drain(String)}. */
   public CompletableFuture<Void> drainAsync(String server) {
-    return drainAsync(server, false, share -> {});
+    return drainAsync(server, DrainOptions.defaults());
   }
 
-  /** As {@link #drain(String, boolean, DoubleConsumer)}. */
-  public CompletableFuture<Void> drainAsync(String server, boolean force, DoubleConsumer progress) {
-    return calls.startChangingSteps(new Drain(cluster, server).steps(force, progress));
+  /** As {@link #drain(String, DrainOptions)}. */
+  public CompletableFuture<Void> drainAsync(String server, DrainOptions options) {
+    return calls.startChangingSteps(draining(server, options));
   }
 
   /**
@@ -323,6 +321,10 @@ abstract sealed class ClusterClient permits PsClient {
 
   private Supplier<LoadResult> loading(String directory, LoadOptions options) {
     return strategy.changingInSteps(null, () -> Checkpoints.load(cluster, directory, options));
+  }
+
+  private Supplier<Void> draining(String server, DrainOptions options) {
+    return new Drain(cluster, server).steps(options.force, options.timeout, options.progress);
   }
 
   private Supplier<Void> stopping() {

@@ -9,6 +9,7 @@ import io.ps4j.proto.v1.DrainRequest;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.ServerEntry;
 import io.ps4j.proto.v1.Topology;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
@@ -29,7 +30,7 @@ public final class Drain {
     name = "draining server " + this.server;
   }
 
-  public Supplier<Void> steps(boolean force, DoubleConsumer progress) {
+  public Supplier<Void> steps(boolean force, Duration timeout, DoubleConsumer progress) {
     return () -> {
       if (!cluster.map().isElastic()) {
         throw new PsInvalidCallException(
@@ -40,7 +41,7 @@ public final class Drain {
       var request = DrainRequest.newBuilder().setRank(rank).setForce(force).build();
       var command = new AdminCommand<>(name, PsCmdID.PS_DRAIN, request, Topology.parser());
       cluster.follower().learn(command.askAny(cluster));
-      awaitLeft(rank, Math.max(1, shardsOn(rank, before)), progress);
+      awaitLeft(rank, Math.max(1, shardsOn(rank, before)), timeout, progress);
       return Operation.nothing();
     };
   }
@@ -55,7 +56,7 @@ public final class Drain {
     return rank;
   }
 
-  private void awaitLeft(int rank, long shardsAtFirst, DoubleConsumer progress) {
+  private void awaitLeft(int rank, long shardsAtFirst, Duration timeout, DoubleConsumer progress) {
     long startNanos = System.nanoTime();
     long upNanos = startNanos;
     while (true) {
@@ -74,7 +75,7 @@ public final class Drain {
         throw new PsUnreachableException(
             "%s failed: it is down and still has %d shards; start it again, or give them up by force"
                 .formatted(name, left));
-      } else if (now - startNanos > JobClient.DEFAULT_TIMEOUT.toNanos()) {
+      } else if (now - startNanos > timeout.toNanos()) {
         throw new PsTimeoutException(
             "%s timed out: it still has %d shards, and the drain goes on".formatted(name, left));
       }
