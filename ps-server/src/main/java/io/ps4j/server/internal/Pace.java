@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 
-/** Has long work rest for a fifth of its time while calls want the cores. One thread uses it. */
+/** Has long work rest for a third of its time while calls want the cores. One thread uses it. */
 final class Pace {
   private static final long STINT_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
 
@@ -24,7 +24,7 @@ final class Pace {
     sawCalls |= callsCame;
     if (nanoClock.getAsLong() - stintBegunNanos >= STINT_NANOS) {
       if (sawCalls) {
-        rest.accept(STINT_NANOS / 4);
+        rest.accept(STINT_NANOS / 2);
       }
       sawCalls = false;
       stintBegunNanos = nanoClock.getAsLong();

@@ -12,8 +12,8 @@ class PaceTest {
   private final Pace pace = new Pace(now::get, now::addAndGet);
 
   @Test
-  void restsAFifthOfTheTimeWhileCallsComeAndNotOnceTheyHaveStopped() {
-    assertThat(millisFor(80, true)).isEqualTo(100);
+  void restsAThirdOfTheTimeWhileCallsComeAndNotOnceTheyHaveStopped() {
+    assertThat(millisFor(80, true)).isEqualTo(120);
     assertThat(millisFor(80, false)).isEqualTo(80);
   }
 
