@@ -1,11 +1,9 @@
 package io.ps4j.server.internal;
 
 import com.google.protobuf.ByteString;
-import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.BufferPool;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Payloads;
-import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PushIdentity;
@@ -13,11 +11,9 @@ import io.ps4j.table.DenseSpec;
 import io.ps4j.table.SparseSpec;
 import io.ps4j.table.TableSpec;
 import io.ps4j.table.internal.DenseStore;
-import io.ps4j.table.internal.MemoryBudget;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.LongStream;
 
 /**
@@ -30,14 +26,12 @@ final class Rehearsal {
   /** What is compiled stays so for every server in the JVM. */
   private static final AtomicBoolean BEGUN = new AtomicBoolean();
 
-  private final Shards shards = new Shards(ShardMap.interleaved(List.of(Address.DEFAULT), 1), 0);
   private final Host host;
   private final Line line;
   private long sequence;
 
   Rehearsal(Bounds bounds, DataDirectory files) {
-    MemoryBudget budget = MemoryBudget.unbounded();
-    host = new Host(shards, new Tables(shards, budget, bounds), budget, files, new ReentrantLock());
+    host = Host.scratch(bounds, files);
     line = new Traffic(bounds).openDirect();
   }
 
@@ -57,8 +51,8 @@ final class Rehearsal {
 
   /** Returns the scratch table. */
   HostedTable run(TableSpec spec, int calls) {
-    Shard shard = shards.owned.get(0);
-    HostedTable table = HostedTable.of(scratchOf(spec), 0, 1, shards, host.budget());
+    Shard shard = host.shards().owned.get(0);
+    HostedTable table = HostedTable.of(scratchOf(spec), 0, 1, host.shards(), host.budget());
     host.tables().install(table);
     shard.notes.setWanted(true);
     var stores = new ShardTables(shard, host.tables(), any -> {});
@@ -102,7 +96,7 @@ final class Rehearsal {
   }
 
   private Runnable stepOf(HostedTable dense) {
-    var commands = new DenseCommands(shards, host.tables());
+    var commands = new DenseCommands(host.shards(), host.tables());
     var count = Payloads.count(DenseStore.BLOCK);
     var pull =
         PsRequestMessage.newBuilder()

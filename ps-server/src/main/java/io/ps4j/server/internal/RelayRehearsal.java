@@ -1,21 +1,16 @@
 package io.ps4j.server.internal;
 
 import com.google.protobuf.ByteString;
-import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Payloads;
-import io.ps4j.proto.internal.ShardMap;
 import io.ps4j.proto.v1.Chain;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
 import io.ps4j.proto.v1.Topology;
 import io.ps4j.table.SparseSpec;
-import io.ps4j.table.internal.MemoryBudget;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.LongStream;
 
 /**
@@ -34,11 +29,9 @@ final class RelayRehearsal {
   private final Line line;
 
   RelayRehearsal(Bounds bounds, DataDirectory files) {
-    var shards = new Shards(ShardMap.interleaved(List.of(Address.DEFAULT), 1), 0);
-    MemoryBudget budget = MemoryBudget.unbounded();
-    var tables = new Tables(shards, budget, bounds);
+    Host host = Host.scratch(bounds, files);
     SparseSpec spec = SparseSpec.builder("scratch", DIM).build();
-    tables.install(HostedTable.of(spec, 0, 1, shards, budget));
+    host.tables().install(HostedTable.of(spec, 0, 1, host.shards(), host.budget()));
     var rows =
         PsResponseMessage.newBuilder()
             .setErrCode(0)
@@ -48,7 +41,7 @@ final class RelayRehearsal {
     var done = rows.toBuilder().clearAttachment().build();
     relay =
         new Relay(
-            new Host(shards, tables, budget, files, new ReentrantLock()),
+            host,
             (map, parts) ->
                 parts.values().stream().map(one -> one.hasData() ? done : rows).toList());
     line = new Traffic(bounds).openDirect();
