@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -78,12 +79,20 @@ final class Departures {
   private static boolean isClosed(Address address) {
     try (var socket = new Socket()) {
       socket.connect(new InetSocketAddress(address.host(), address.port()), PROBE_MILLIS);
-      socket.setSoTimeout(PROBE_MILLIS);
-      return socket.getInputStream().read() < 0;
+      return hangsUp(socket);
     } catch (ConnectException | UnknownHostException refused) {
       return true;
-    } catch (IOException failure) {
-      return String.valueOf(failure.getMessage()).contains("Connection reset");
+    } catch (IOException silent) {
+      return false;
+    }
+  }
+
+  private static boolean hangsUp(Socket socket) throws IOException {
+    try {
+      socket.setSoTimeout(PROBE_MILLIS);
+      return socket.getInputStream().read() < 0;
+    } catch (SocketException reset) {
+      return true;
     }
   }
 
