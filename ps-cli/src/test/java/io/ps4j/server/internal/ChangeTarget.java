@@ -52,7 +52,11 @@ public final class ChangeTarget implements Target {
   public List<byte[]> seeds() {
     var primary = new Primary(directory);
     List<ByteString> notes = new ArrayList<>();
-    Requests.training(2).forEach(request -> notes.add(primary.notesOf(List.of(request))));
+    ByteString firstRows = ByteString.EMPTY; // a copy takes gradients only for rows that it has
+    for (PsRequestMessage.Builder request : Requests.training(2)) {
+      notes.add(firstRows.concat(primary.notesOf(List.of(request))));
+      firstRows = notes.get(0);
+    }
     notes.add(primary.notesOf(Requests.teamwork()));
     notes.add(primary.retold());
     primary.upkeep.close();
@@ -87,6 +91,15 @@ public final class ChangeTarget implements Target {
   @Override
   public void close() {
     rig.close();
+  }
+
+  /** Whether the copy takes a push that is told by its gradients. */
+  boolean takesGradients(boolean afterTheirRows) {
+    var primary = new Primary(directory);
+    ByteString rows = primary.notesOf(Requests.training(2).subList(0, 2));
+    ByteString gradients = primary.notesOf(Requests.training(2).subList(2, 3));
+    primary.upkeep.close();
+    return accepts(withMode(NOTES, afterTheirRows ? rows.concat(gradients) : gradients));
   }
 
   /** The reply to a sound first change that claims this format. */

@@ -52,8 +52,16 @@ class LyingInputsTest {
   @Test
   void changesInAnotherFormatAreRefused() {
     try (var copy = new ChangeTarget(directory)) {
-      assertThat(copy.sendInFormat(2).getErrMsg()).contains("format 1, got 2");
-      assertThat(copy.sendInFormat(1).getData().toByteArray()).containsExactly(1);
+      assertThat(copy.sendInFormat(1).getErrMsg()).contains("format 2, got 1");
+      assertThat(copy.sendInFormat(2).getData().toByteArray()).containsExactly(1);
+    }
+  }
+
+  @Test
+  void aBackupThatLacksARowAcknowledgesNoGradientsForIt() {
+    try (var copy = new ChangeTarget(directory)) {
+      assertThat(copy.takesGradients(true)).isTrue();
+      assertThat(copy.takesGradients(false)).isFalse();
     }
   }
 
@@ -67,6 +75,7 @@ class LyingInputsTest {
       assertThat(copy.takes(Kind.STAGES, (byte) 2, 1L, 1L, 103L, 0L, HUGE)).isFalse();
       assertThat(copy.takes(Kind.CHUNKS, (byte) 0, 4 * HUGE)).isFalse();
       assertThat(copy.takes(Kind.TABLES, 103L, (byte) 0, 0, HUGE, 0L)).isFalse();
+      assertThat(copy.takes(Kind.TABLES, 100L, (byte) 2, HUGE)).isFalse();
 
       assertThat(Allocations.totalBytes() - before).isLessThan(3L * HUGE);
     }

@@ -17,7 +17,7 @@ record Change(
    * Must rise with any change to the layout of notes, or to the bits that an optimizer gives, since
    * a copy that misread them would still acknowledge.
    */
-  static final int FORMAT = 1;
+  static final int FORMAT = 2;
 
   /** Only learners apply it. */
   static final int FOR_LEARNERS = 1;

@@ -22,6 +22,7 @@ final class ShardTables implements Replicated {
   private final List<HostedTable> changed = new ArrayList<>();
 
   private long bytesAdded;
+  private boolean isBeingFilled;
 
   ShardTables(Shard shard, Tables tables, Consumer<HostedTable.Sparse> onRemovals) {
     this.shard = shard;
@@ -43,6 +44,11 @@ final class ShardTables implements Replicated {
     return bytesAdded;
   }
 
+  /** Only a copy that is being filled may lack rows that its primary has. */
+  void setBeingFilled(boolean isBeingFilled) {
+    this.isBeingFilled = isBeingFilled;
+  }
+
   void fitAll(boolean isHeld) {
     tables.all().forEach(table -> fit(table, isHeld));
   }
@@ -53,12 +59,7 @@ final class ShardTables implements Replicated {
       HostedTable table = changed.get(changed.size() - 1);
       Journal journal = table.store(shard).journal();
       if (journal != null) {
-        shard.notes.add(
-            Kind.TABLES,
-            () -> {
-              shard.notes.take(Long.BYTES).putLong(table.uid);
-              journal.write(shard.notes);
-            });
+        note(table, journal::write);
         journal.restart();
       }
       changed.remove(changed.size() - 1);
@@ -84,10 +85,20 @@ final class ShardTables implements Replicated {
       }
 
       @Override
-      public void writeNow() {
+      public void writeNow(Consumer<Journal.Room> record) {
         noteChanges();
+        note(table, record);
       }
     };
+  }
+
+  private void note(HostedTable table, Consumer<Journal.Room> record) {
+    shard.notes.add(
+        Kind.TABLES,
+        () -> {
+          shard.notes.take(Long.BYTES).putLong(table.uid);
+          record.accept(shard.notes);
+        });
   }
 
   private Sweep inTurn(List<HostedTable> some, Function<Journal, Sweep> sweepOf) {
@@ -114,7 +125,10 @@ final class ShardTables implements Replicated {
       Store store = table.store(shard);
       long before = store.rows();
       long bytes = store.bytes();
-      store.replay(change);
+      if (!store.replay(change) && !isBeingFilled) {
+        throw new IllegalStateException(
+            "table " + table.spec.name() + " lacks rows that the primary has");
+      }
       bytesAdded += Math.max(0, store.bytes() - bytes);
       if (store.rows() < before && table instanceof HostedTable.Sparse sparse) {
         onRemovals.accept(sparse);

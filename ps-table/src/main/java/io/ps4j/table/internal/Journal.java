@@ -3,6 +3,7 @@ package io.ps4j.table.internal;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * What has changed in a store since its copies were last told. They get results and not calls, so
@@ -21,9 +22,15 @@ public abstract sealed class Journal permits SparseJournal, DenseJournal {
     /** It is no longer empty. */
     void onFirstEntry();
 
-    /** It has an entry that can be written only before this returns. */
-    void writeNow();
+    /** Writes the journal if it has entries, and then this record for the same store. */
+    void writeNow(Consumer<Room> record);
   }
+
+  /** A record's first byte: entries, entries that follow a clear, or {@link Steps}. */
+  static final byte ENTRIES = 0;
+
+  static final byte CLEARED = 1;
+  static final byte STEPS = 2;
 
   /** One step of a retelling notes about this many floats. */
   static final int RETOLD_FLOATS = 1 << 16;
@@ -41,7 +48,7 @@ public abstract sealed class Journal permits SparseJournal, DenseJournal {
 
   /** Writes what {@link Store#replay} reads. */
   public final void write(Room room) {
-    room.take(1 + Float.BYTES).put((byte) (wasCleared ? 1 : 0)).putFloat(store.learningRate());
+    room.take(1 + Float.BYTES).put(wasCleared ? CLEARED : ENTRIES).putFloat(store.learningRate());
     store.sources().write(changedSources, room);
     writeEntries(room);
   }

@@ -35,6 +35,12 @@ final class Rows {
   /** The rows that the last base for serving, or a delta to it, has. */
   final BitSet served = new BitSet();
 
+  /**
+   * A guess, from the last {@link Steps}. Copies that have been told the same from the start number
+   * their rows alike, and then need no index.
+   */
+  boolean isNumberedAsPrimary = true;
+
   private final MemoryBudget budget;
   private final BitSet live = new BitSet();
   private int size;
@@ -90,11 +96,6 @@ final class Rows {
 
   int find(long key) {
     return index.find(key);
-  }
-
-  /** Whether this number, which may be any, is or last was that of the key's row. */
-  boolean holds(int row, long key) {
-    return row >= 0 && row < end && pages.key(row) == key;
   }
 
   /**

@@ -3,14 +3,12 @@ package io.ps4j.table.internal;
 import io.ps4j.table.internal.RowBlock.Plane;
 import java.nio.ByteBuffer;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The journal of a sparse store, and its replay. */
 final class SparseJournal extends Journal {
   /*
    * The table's time comes first. Then, for each plane: the removed keys, and blocks of rows up to
-   * an empty one. Removals go first, since a key may have been removed and then made again. Steps go
-   * last, since the rows are written as they are before them.
+   * an empty one. Removals go first, since a key may have been removed and then made again.
    */
 
   private static final int BLOCK_FLOATS = 1 << 14;
@@ -19,7 +17,6 @@ final class SparseJournal extends Journal {
 
   private final SparseStore store;
   private final List<RowNotes> notes = List.of(new RowNotes(this), new RowNotes(this));
-  private @Nullable Steps steps;
 
   SparseJournal(SparseStore store, Keeper keeper) {
     super(store, keeper);
@@ -28,17 +25,6 @@ final class SparseJournal extends Journal {
 
   RowNotes notesOf(int plane) {
     return notes.get(plane);
-  }
-
-  /** Tells of steps that the store is about to take, in place of the rows that they give. */
-  void willTake(Steps coming) {
-    touch();
-    steps = coming;
-    try {
-      keeper.writeNow();
-    } finally {
-      steps = null;
-    }
   }
 
   @Override
@@ -77,11 +63,6 @@ final class SparseJournal extends Journal {
       }
       room.take(Integer.BYTES).putInt(0);
     }
-    if (steps == null) {
-      room.take(Integer.BYTES).putInt(0);
-    } else {
-      steps.write(room);
-    }
   }
 
   @Override
@@ -89,7 +70,7 @@ final class SparseJournal extends Journal {
     notes.forEach(RowNotes::forget);
   }
 
-  static void replay(SparseStore store, int pushDim, ByteBuffer in) {
+  static void replay(SparseStore store, ByteBuffer in) {
     store.catchUpWith(in.getLong());
     SparseContents contents = store.contents();
     for (int number = 0; number < contents.planes.size(); number++) {
@@ -104,7 +85,6 @@ final class SparseJournal extends Journal {
         }
       }
     }
-    Steps.replay(in, contents, pushDim, BATCH.get());
   }
 
   /** A sum, since copies have their rows in different places. */

@@ -228,7 +228,12 @@ public final class SparseStore extends Store {
 
   @Override
   void replayEntries(ByteBuffer written) {
-    SparseJournal.replay(this, pushDim, written);
+    SparseJournal.replay(this, written);
+  }
+
+  @Override
+  boolean replaySteps(ByteBuffer written) {
+    return Steps.replay(written, contents, pushDim);
   }
 
   @Override
@@ -276,7 +281,7 @@ public final class SparseStore extends Store {
       }
       if (bySteps && journal != null) {
         rows.willChangeUnnoted(batch.keys, batch.rows, start, end);
-        journal.willTake(new Steps(batch, start, end, width));
+        journal.keeper.writeNow(new Steps(batch, start, end, width)::write);
       } else {
         rows.willChange(batch.keys, batch.rows, start, end);
       }

@@ -8,13 +8,15 @@ import java.util.Objects;
  * with their state. The kernels give every copy the same bits from them.
  */
 record Steps(RowBatch batch, int from, int to, int width) {
+  private static final ThreadLocal<RowBatch> BATCH = ThreadLocal.withInitial(RowBatch::new);
+
   /** The count, the keys, their row numbers here, and the gradients. */
   void write(Journal.Room room) {
     int count = to - from;
     ByteBuffer out =
         room.take(
-            Integer.BYTES + count * (Long.BYTES + Integer.BYTES + (long) width * Float.BYTES));
-    out.putInt(count).asLongBuffer().put(batch.keys, from, count);
+            1 + Integer.BYTES + count * (Long.BYTES + Integer.BYTES + (long) width * Float.BYTES));
+    out.put(Journal.STEPS).putInt(count).asLongBuffer().put(batch.keys, from, count);
     out.position(out.position() + count * Long.BYTES).asIntBuffer().put(batch.rows, from, count);
     var gradients = out.position(out.position() + count * Integer.BYTES).asFloatBuffer();
     for (int start = from, end; start < to; start = end) {
@@ -25,13 +27,15 @@ record Steps(RowBatch batch, int from, int to, int width) {
   }
 
   /**
-   * Passes over keys with no row. A copy that is being filled gets those later, as they are then.
+   * False if it has passed over keys with no row. A copy that is being filled gets those later, as
+   * they are then.
    */
-  static void replay(ByteBuffer in, SparseContents contents, int width, RowBatch batch) {
+  static boolean replay(ByteBuffer in, SparseContents contents, int width) {
     int count = Journal.countIn(in, Long.BYTES + Integer.BYTES + width * Float.BYTES);
     if (count == 0) {
-      return;
+      return true;
     }
+    RowBatch batch = BATCH.get();
     batch.reserve(count, count * width);
     Journal.getLongs(in, batch.keys, count);
     in.asIntBuffer().get(batch.rows, 0, count);
@@ -41,17 +45,18 @@ record Steps(RowBatch batch, int from, int to, int width) {
       batch.places[i] = i;
     }
     Rows rows = contents.rows;
-    // Copies that have been told the same from the start number their rows alike, and need no
-    // index.
-    if (rows.holds(batch.rows[count - 1], batch.keys[count - 1])) {
+    int lastNumber = batch.rows[count - 1];
+    if (rows.isNumberedAsPrimary) {
       batch.lookahead.fetchGuessed(rows, batch, 0, count, rows.floats);
     } else {
       batch.lookahead.fetch(rows, batch, 0, count, rows.floats);
     }
-    rows.confirm(batch, 0, count);
+    boolean allFound = rows.confirm(batch, 0, count);
+    rows.isNumberedAsPrimary = batch.rows[count - 1] == lastNumber;
     rows.willChange(batch.keys, batch.rows, 0, count);
     Objects.requireNonNull(contents.format.plainUpdater())
         .stepAll(rows.pages.all(), width, batch, 0, count);
+    return allFound;
   }
 
   private int endOfAdjacentPlaces(int start) {

@@ -104,17 +104,29 @@ public abstract sealed class Store permits SparseStore, DenseStore {
 
   public abstract @Nullable Journal journal();
 
-  /** Makes the changes that a copy's journal has written, whether the budget has room or not. */
-  public final void replay(ByteBuffer written) {
-    if (written.get() != 0) {
+  /**
+   * Makes the changes that a copy's journal has written, whether the budget has room or not. False
+   * if it has had to pass over gradients for which it has no row.
+   */
+  public final boolean replay(ByteBuffer written) {
+    byte kind = written.get();
+    if (kind == Journal.STEPS) {
+      return replaySteps(written);
+    }
+    if (kind == Journal.CLEARED) {
       clear();
     }
     setLearningRate(written.getFloat());
     sources.replay(written);
     replayEntries(written);
+    return true;
   }
 
   abstract void replayEntries(ByteBuffer written);
+
+  boolean replaySteps(ByteBuffer written) {
+    throw new IllegalArgumentException("only a sparse table takes steps");
+  }
 
   /** A hash of every bit that its copies share. */
   public final long digest() {

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -221,8 +222,9 @@ class JournalTest {
           }
 
           @Override
-          public void writeNow() {
+          public void writeNow(Consumer<Journal.Room> record) {
             write(store);
+            record.accept(bytes -> wire);
           }
         });
   }
