@@ -3,7 +3,6 @@ package io.ps4j.server.internal;
 import com.google.protobuf.ByteString;
 import io.ps4j.proto.internal.Frame;
 import io.ps4j.proto.internal.Payloads;
-import io.ps4j.proto.v1.Chain;
 import io.ps4j.proto.v1.PsCmdID;
 import io.ps4j.proto.v1.PsRequestMessage;
 import io.ps4j.proto.v1.PsResponseMessage;
@@ -47,10 +46,11 @@ final class RelayRehearsal {
     line = new Traffic(bounds).openDirect();
   }
 
-  /** Returns at once. It is due when a shard is to get another primary. */
+  /** Returns at once. It is due when a shard is to get another copy or primary. */
   static void startIfDue(Topology topology, Host real, Forwarder forwarder) {
     if (topology.getTablesCount() > 0
-        && topology.getChainsList().stream().anyMatch(Chain::hasNextPrimary)
+        && topology.getChainsList().stream()
+            .anyMatch(one -> one.hasNextPrimary() || one.getLearnersCount() > 0)
         && !BEGUN.getAndSet(true)) {
       Daemons.start("ps4j-rehearsal", () -> run(real, forwarder));
     }
