@@ -89,7 +89,13 @@ final class ReplyWriter {
       return;
     }
     for (Reply next = queued.poll(); next != null; next = queued.poll()) {
-      handOver(next);
+      try {
+        handOver(next);
+      } catch (OutOfMemoryError noBuffer) { // later replies must not follow half of this one
+        channel.pipeline().fireExceptionCaught(noBuffer);
+        next.body.release();
+        finish(next);
+      }
     }
   }
 
