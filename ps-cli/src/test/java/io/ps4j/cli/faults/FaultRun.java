@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Counts on a cluster of processes while faults happen, and checks after each that the cluster
@@ -81,9 +82,22 @@ final class FaultRun {
         Files.writeString(logs.resolve("history"), history + "\n");
       }
     }
+    assertNoCopyWasDamaged();
     long seconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
     System.out.printf("%s: passed in %d s; %s; %s%n", title, seconds, history.summary(), clients);
     return history.counts;
+  }
+
+  /** A copy that cannot follow its primary is rebuilt, so the hashes would not show it. */
+  private void assertNoCopyWasDamaged() throws IOException {
+    try (Stream<Path> files = Files.walk(logs, 2)) {
+      for (Path log : files.filter(file -> file.endsWith("log")).toList()) {
+        assertThat(Files.readAllLines(log))
+            .as("%s", log)
+            .filteredOn(line -> line.contains("could not keep its copy"))
+            .isEmpty();
+      }
+    }
   }
 
   /** Deals from a shuffled pack, so that no kind is left out by chance. */

@@ -95,11 +95,26 @@ public final class ChangeTarget implements Target {
 
   /** Whether the copy takes a push that is told by its gradients. */
   boolean takesGradients(boolean afterTheirRows) {
+    List<ByteString> notes = rowsAndGradients();
+    return accepts(withMode(NOTES, ByteString.copyFrom(notes.subList(afterTheirRows ? 0 : 1, 2))));
+  }
+
+  /** The replies of an empty copy to such a push: as a learner, and then as a backup. */
+  ByteString repliesToGradientsBeforeAndAfterItIsFull() {
+    ByteString gradients = rowsAndGradients().get(1);
+    council.decree(Chain.newBuilder().addCopies(0));
+    council.decree(Chain.newBuilder().addCopies(0).addLearners(1));
+    ByteString before = send(Change.FORMAT, change(0, 1, Change.RESET, gradients)).getData();
+    council.decree(Chain.newBuilder().addCopies(0).addCopies(1));
+    return before.concat(send(Change.FORMAT, change(0, 2, 0, gradients)).getData());
+  }
+
+  private List<ByteString> rowsAndGradients() {
     var primary = new Primary(directory);
     ByteString rows = primary.notesOf(Requests.training(2).subList(0, 2));
     ByteString gradients = primary.notesOf(Requests.training(2).subList(2, 3));
     primary.upkeep.close();
-    return accepts(withMode(NOTES, afterTheirRows ? rows.concat(gradients) : gradients));
+    return List.of(rows, gradients);
   }
 
   /** The reply to a sound first change that claims this format. */
@@ -138,14 +153,13 @@ public final class ChangeTarget implements Target {
     return ByteString.copyFrom(head.array()).concat(notes);
   }
 
-  /** One shard, which rank 0 serves and rank 1 backs up or not, in term 1. */
-  private static Topology topologyAt(long version, boolean hasCopy) {
+  /** One shard, in term 1. */
+  private static Topology topologyAt(long version, Chain.Builder chain) {
     var topology = Topology.newBuilder().setVersion(version).setEpoch(1).setReplicas(2);
     var server = ServerEntry.newBuilder().setState(ServerEntry.State.UP);
     server.setAddress(Rig.NOWHERE.toString());
     topology.addServers(server.setIncarnation(1)).addServers(server.setIncarnation(INCARNATION));
-    var chain = Chain.newBuilder().setTerm(1).addCopies(0);
-    topology.addChains(hasCopy ? chain.addCopies(1) : chain).addFounders(0);
+    topology.addChains(chain.setTerm(1)).addFounders(0);
     for (int id = 0; id < Requests.TABLES.size(); id++) {
       var table = Requests.info(Requests.TABLES.get(id), id);
       topology.addTables(TableEntry.newBuilder().setTable(table));
@@ -161,7 +175,7 @@ public final class ChangeTarget implements Target {
     private final ShardTables stores;
 
     Primary(Path directory) {
-      ShardMap map = ShardMap.of(topologyAt(1, false));
+      ShardMap map = ShardMap.of(topologyAt(1, Chain.newBuilder().addCopies(0)));
       var shards = new Shards(map, 0);
       shards.moveTo(map, shards.all, shards.all);
       var budget = new MemoryBudget(Rig.BUDGET_BYTES);
@@ -222,15 +236,18 @@ public final class ChangeTarget implements Target {
 
   /** A council in which the test alone decides. */
   private static final class Decree implements Council {
-    private volatile Topology topology = topologyAt(1, false);
+    private volatile Topology topology = topologyAt(1, Chain.newBuilder().addCopies(0));
     private Consumer<Topology> listener;
 
     /** Takes the copy away, and gives the server an empty one. */
     void renewShard() {
-      for (boolean hasCopy : new boolean[] {false, true}) {
-        topology = topologyAt(topology.getVersion() + 1, hasCopy);
-        listener.accept(topology);
-      }
+      decree(Chain.newBuilder().addCopies(0));
+      decree(Chain.newBuilder().addCopies(0).addCopies(1));
+    }
+
+    void decree(Chain.Builder chain) {
+      topology = topologyAt(topology.getVersion() + 1, chain);
+      listener.accept(topology);
     }
 
     @Override

@@ -66,6 +66,14 @@ class LyingInputsTest {
   }
 
   @Test
+  void aLearnerMayLackRowsUntilItIsABackup() {
+    try (var copy = new ChangeTarget(directory)) {
+      assertThat(copy.repliesToGradientsBeforeAndAfterItIsFull().toByteArray())
+          .containsExactly(1, 0);
+    }
+  }
+
+  @Test
   void countsInAChangeTakeNoMemoryBeyondItsBytes() {
     try (var copy = new ChangeTarget(directory)) {
       assertThat(copy.takes(Kind.LEDGERS, (byte) 0, 1L, 1L, 1L, 0)).isTrue();

@@ -57,6 +57,28 @@ class SaveAndLoadWithMovesTest {
   }
 
   @Test
+  void backupsStepLoadedRowsAtTheLoadedRate() {
+    SparseSpec ageless = ITEMS.toBuilder().keepAges(false).build(); // so gradients are sent
+    float[] gradients = new float[KEYS.length * ageless.dim()];
+    Arrays.fill(gradients, 1);
+    try (var cluster = new SavingCluster(directory, 3, server -> server.replicas(2))) {
+      PsClient ps = cluster.connect();
+      SparseTable items = ps.sparseTable(ageless);
+      items.push(KEYS, gradients);
+      items.setLearningRate(0.25f);
+      ps.save("day");
+      items.setLearningRate(0.5f);
+      items.clear();
+
+      ps.load("day");
+      items.push(KEYS, gradients);
+
+      assertThat(ps.status().shardsLackingCopies()).isEmpty();
+      cluster.assertCopiesAreEqual();
+    }
+  }
+
+  @Test
   void backupsFollowDeltasAndKeepTheCheckpointsTime() {
     SparseSpec fleeting =
         SparseSpec.builder("fleeting", 1).expireAfter(Duration.ofHours(1)).build();

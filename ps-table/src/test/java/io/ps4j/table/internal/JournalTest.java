@@ -57,7 +57,7 @@ class JournalTest {
 
     for (int step = 0; step < 300; step++) {
       changeAtRandom(primary, step);
-      tell(primary.store, copy.store);
+      assertThat(tell(primary.store, copy.store)).isTrue();
     }
 
     assertEqual(primary, copy);
@@ -104,6 +104,21 @@ class JournalTest {
     primary.push(0.25f, 7, 1500, 7, 1999);
 
     assertThat(wire.position()).isLessThan(2000 * (Long.BYTES + 6 * Float.BYTES));
+    tell(primary.store, copy.store);
+    assertEqual(primary, copy);
+  }
+
+  @Test
+  void aNewLearningRateReachesTheCopyBeforeTheNextGradients() {
+    var primary = new DrivenStore(plain(), MemoryBudget.unbounded());
+    var copy = new DrivenStore(plain(), MemoryBudget.unbounded());
+    keepJournal(primary.store);
+    primary.pull(range(0, 2000));
+    tell(primary.store, copy.store);
+
+    primary.store.setLearningRate(0.7f);
+    primary.push(1, range(0, 2000));
+
     tell(primary.store, copy.store);
     assertEqual(primary, copy);
   }
@@ -205,12 +220,15 @@ class JournalTest {
     return random.longs(1 + random.nextInt(900), 0, KEYS).toArray();
   }
 
-  private void tell(Store primary, Store copy) {
+  /** False if the copy has lacked a row. */
+  private boolean tell(Store primary, Store copy) {
     write(primary);
+    boolean hadAll = true;
     for (wire.flip(); wire.hasRemaining(); ) {
-      copy.replay(wire);
+      hadAll &= copy.replay(wire);
     }
     wire.clear();
+    return hadAll;
   }
 
   private void keepJournal(Store store) {
@@ -230,8 +248,10 @@ class JournalTest {
   }
 
   private void write(Store store) {
-    store.journal().write(bytes -> wire);
-    store.journal().restart();
+    if (entries.sumThenReset() > 0) {
+      store.journal().write(bytes -> wire);
+      store.journal().restart();
+    }
   }
 
   private static void assertEqual(DrivenStore primary, DrivenStore copy) {
