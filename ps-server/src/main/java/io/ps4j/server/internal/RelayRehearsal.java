@@ -46,12 +46,9 @@ final class RelayRehearsal {
     line = new Traffic(bounds).openDirect();
   }
 
-  /** Returns at once. It is due when a shard is to get another copy or primary. */
+  /** Returns at once. It is due with the first table, since a move has no CPU time to spare. */
   static void startIfDue(Topology topology, Host real, Forwarder forwarder) {
-    if (topology.getTablesCount() > 0
-        && topology.getChainsList().stream()
-            .anyMatch(one -> one.hasNextPrimary() || one.getLearnersCount() > 0)
-        && !BEGUN.getAndSet(true)) {
+    if (topology.getTablesCount() > 0 && !BEGUN.getAndSet(true)) {
       Daemons.start("ps4j-rehearsal", () -> run(real, forwarder));
     }
   }
