@@ -1,6 +1,7 @@
 package io.ps4j.server.internal;
 
 import io.ps4j.proto.v1.Proposal;
+import io.ps4j.proto.v1.Topology;
 import io.ps4j.table.internal.Sweep;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,6 +21,9 @@ final class Mover {
 
   /** Small shards are reported together, to spare the council. */
   private static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  /** A learner that is filled at full speed falls behind, and calls then wait for it. */
+  private static final int REST_PER_WORK = 3;
 
   private final Host host;
   private final Replication replication;
@@ -106,7 +110,10 @@ final class Mover {
     return !terms.isEmpty();
   }
 
-  /** Each step waits for the learners, so calls share the link with one step at most. */
+  /**
+   * Each step waits for the learners, so calls share the link with one step at most. It rests for
+   * the calls, unless a shard is short of copies.
+   */
   private boolean fill(int number, long term) {
     List<Sweep> open = new ArrayList<>();
     inTerm(number, term, replica -> open.add(replica.tables.retelling()));
@@ -116,10 +123,21 @@ final class Mover {
           replica.publishForLearners();
         };
     boolean leads = true;
-    while (leads && !open.isEmpty()) {
+    Shard shard = replication.replicas.get(number).shard;
+    var pace = new Pace(REST_PER_WORK, System::nanoTime, LockSupport::parkNanos);
+    for (long callsBefore = shard.calls(); leads && !open.isEmpty(); ) {
       leads = inTerm(number, term, step);
+      long calls = shard.calls();
+      pace.afterStep(calls > callsBefore && !lacksAnyCopy());
+      callsBefore = calls;
     }
     return inTerm(number, term, Replica::insistOnLearners) && inTerm(number, term, any -> {});
+  }
+
+  private boolean lacksAnyCopy() {
+    Topology topology = replication.topology();
+    return topology.getChainsList().stream()
+        .anyMatch(chain -> chain.getCopiesCount() < topology.getReplicas());
   }
 
   /** False, with nothing done, if this server is not the shard's primary in that term. */

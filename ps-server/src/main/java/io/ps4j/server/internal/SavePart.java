@@ -27,6 +27,8 @@ final class SavePart {
   static final int WRITTEN = 3;
   static final int COMMITTED = 4;
 
+  private static final int REST_PER_WORK = 1;
+
   private final Tenure tenure;
   private final Host host;
   private final SaveRequest request;
@@ -129,7 +131,7 @@ final class SavePart {
     List<Shard> owned = host.shards().owned;
     try (PartWriter writer =
         directory.write(generation, tenure.partNumber(), host.budget().saveBufferBytes())) {
-      var pace = new Pace(System::nanoTime, LockSupport::parkNanos);
+      var pace = new Pace(REST_PER_WORK, System::nanoTime, LockSupport::parkNanos);
       for (int done = 0; done < owned.size(); done++) {
         writeShard(owned.get(done), writer, pace);
         job.setProgress((done + 1.0) / (owned.size() + 1));

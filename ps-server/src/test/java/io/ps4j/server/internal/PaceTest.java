@@ -9,12 +9,21 @@ class PaceTest {
   private static final long MILLI = 1_000_000;
 
   private final AtomicLong now = new AtomicLong();
-  private final Pace pace = new Pace(now::get, now::addAndGet);
+  private final Pace pace = new Pace(3, now::get, now::addAndGet);
 
   @Test
-  void restsAThirdOfTheTimeWhileCallsComeAndNotOnceTheyHaveStopped() {
-    assertThat(millisFor(80, true)).isEqualTo(120);
+  void restsForItsShareWhileCallsComeAndNotOnceTheyHaveStopped() {
+    assertThat(millisFor(80, true)).isEqualTo(320);
     assertThat(millisFor(80, false)).isEqualTo(80);
+  }
+
+  @Test
+  void aStepThatHasHungEarnsOnlyAShortRest() {
+    now.addAndGet(5000 * MILLI);
+
+    pace.afterStep(true);
+
+    assertThat(now).hasValue(5100 * MILLI);
   }
 
   private long millisFor(int steps, boolean withCalls) {
