@@ -19,7 +19,9 @@ import java.util.stream.LongStream;
 final class RelayRehearsal {
   private static final int KEYS = 512;
   private static final int DIM = 4;
-  private static final int CALLS = 20;
+
+  /** Just enough for the first compiler. */
+  private static final int CALLS = 150;
 
   /** What is compiled stays so for every server in the JVM. */
   private static final AtomicBoolean BEGUN = new AtomicBoolean();
@@ -63,9 +65,11 @@ final class RelayRehearsal {
 
   private static void run(Host real, Forwarder forwarder) {
     var rehearsal = new RelayRehearsal(real.tables().bounds, real.files());
+    Pace pace = Rehearsal.newPace();
     for (int call = 0; call < CALLS; call++) {
       rehearsal.pull();
       rehearsal.push();
+      pace.afterStep(true);
     }
     var harmless = PsRequestMessage.newBuilder().setCmdId(PsCmdID.PS_GET_TOPOLOGY_VALUE);
     try {
