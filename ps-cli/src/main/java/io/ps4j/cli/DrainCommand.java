@@ -28,7 +28,8 @@ final class DrainCommand implements Runnable {
 
   @Option(
       names = "--force",
-      description = "Give up a server that is down, even if it has the only copy of some shards.")
+      description =
+          "Give up a server that is or goes down, even if it has the only copy of some shards.")
   private boolean force;
 
   @Parameters(paramLabel = "SERVER", description = "HOST:PORT, as status names it.")

@@ -26,7 +26,10 @@ public final class DrainOptions {
     return DEFAULTS;
   }
 
-  /** Gives up a server that is down, although it has the only copy of some shards. */
+  /**
+   * Gives up a server that is down, or goes down meanwhile, although it has the only copy of some
+   * shards.
+   */
   public DrainOptions withForce(boolean force) {
     return new DrainOptions(force, timeout, progress);
   }

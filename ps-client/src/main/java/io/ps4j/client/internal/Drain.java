@@ -40,8 +40,11 @@ public final class Drain {
       int rank = rankIn(before);
       var request = DrainRequest.newBuilder().setRank(rank).setForce(force).build();
       var command = new AdminCommand<>(name, PsCmdID.PS_DRAIN, request, Topology.parser());
-      cluster.follower().learn(command.askAny(cluster));
-      awaitLeft(rank, Math.max(1, shardsOn(rank, before)), timeout, progress);
+      Runnable ask = () -> cluster.follower().learn(command.askAny(cluster));
+      ask.run();
+      // A server that no longer answers may have counted as up, and so escaped the force.
+      Runnable ifStranded = force ? ask : () -> {};
+      awaitLeft(rank, Math.max(1, shardsOn(rank, before)), timeout, progress, ifStranded);
       return Operation.nothing();
     };
   }
@@ -56,7 +59,12 @@ public final class Drain {
     return rank;
   }
 
-  private void awaitLeft(int rank, long shardsAtFirst, Duration timeout, DoubleConsumer progress) {
+  private void awaitLeft(
+      int rank,
+      long shardsAtFirst,
+      Duration timeout,
+      DoubleConsumer progress,
+      Runnable ifStranded) {
     long startNanos = System.nanoTime();
     long upNanos = startNanos;
     while (true) {
@@ -67,7 +75,8 @@ public final class Drain {
         return;
       }
       long now = System.nanoTime();
-      upNanos = entry.getState() == ServerEntry.State.DOWN ? upNanos : now;
+      boolean isDown = entry.getState() == ServerEntry.State.DOWN;
+      upNanos = isDown ? upNanos : now;
       long left = shardsOn(rank, topology);
       if (!entry.getDraining()) {
         throw new PsException(name + " was called off, perhaps by its restart; drain it again");
@@ -78,6 +87,8 @@ public final class Drain {
       } else if (now - startNanos > timeout.toNanos()) {
         throw new PsTimeoutException(
             "%s timed out: it still has %d shards, and the drain goes on".formatted(name, left));
+      } else if (isDown && left > 0) {
+        ifStranded.run();
       }
       progress.accept(Math.max(0, 1 - (double) left / shardsAtFirst));
       Waits.pause(name, POLL_NANOS);

@@ -91,6 +91,10 @@ final class ScriptedCluster implements AutoCloseable {
         : "127.0.0.1:" + servers.get(rank).getPort();
   }
 
+  Topology topology() {
+    return topology;
+  }
+
   long epoch() {
     return topology.getEpoch();
   }

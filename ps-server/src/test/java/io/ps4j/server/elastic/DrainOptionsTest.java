@@ -2,7 +2,6 @@ package io.ps4j.server.elastic;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import io.ps4j.client.DrainOptions;
 import io.ps4j.client.PsClient;
@@ -18,8 +17,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DrainOptionsTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
-
   @TempDir Path directory;
 
   @Test
@@ -29,7 +26,8 @@ class DrainOptionsTest {
       ps.denseTable(DenseSpec.builder("net", 1000).build());
       String dead = cluster.address(2);
       cluster.stop(2);
-      await().atMost(PATIENCE).until(() -> stateOf(ps, 2) == State.DOWN);
+      // Its state is DOWN sooner, while the cluster has yet to agree on that.
+      SavingCluster.until(() -> !ps.status().lostShards().isEmpty());
 
       assertThatThrownBy(() -> ps.drain(dead))
           .isInstanceOf(PsInvalidCallException.class)
@@ -40,6 +38,19 @@ class DrainOptionsTest {
       assertThat(shares).endsWith(1.0);
       assertThat(stateOf(ps, 2)).isEqualTo(State.LEFT);
       assertThat(ps.status().lostShards()).isNotEmpty();
+    }
+  }
+
+  @Test
+  void forceNeedNotWaitUntilTheClusterHasNoticedADeath() {
+    try (var cluster = new SavingCluster(directory, 3, any -> {})) {
+      PsClient ps = cluster.connect();
+      ps.denseTable(DenseSpec.builder("net", 1000).build());
+      cluster.stop(2);
+
+      ps.drain(cluster.address(2), DrainOptions.defaults().withForce(true));
+
+      assertThat(stateOf(ps, 2)).isEqualTo(State.LEFT);
     }
   }
 
