@@ -150,7 +150,6 @@ final class Replica {
       version = 0;
       wipe();
     }
-    tables.setBeingFilled(role == Role.LEARNER);
     tables.fitAll(isHeld());
     lenient = hasLearnersToFill();
     if (lenient) {

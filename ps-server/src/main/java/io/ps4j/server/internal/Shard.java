@@ -50,6 +50,11 @@ final class Shard {
     this.replica = replica;
   }
 
+  /** Whether this copy is still being filled. Under the lock. */
+  boolean isLearner() {
+    return replica != null && replica.role() == Replica.Role.LEARNER;
+  }
+
   /** Refuses unless this server is the primary, and is not handing over. Under the lock. */
   void checkServed() {
     if (replica != null) {

@@ -22,7 +22,6 @@ final class ShardTables implements Replicated {
   private final List<HostedTable> changed = new ArrayList<>();
 
   private long bytesAdded;
-  private boolean isBeingFilled;
 
   ShardTables(Shard shard, Tables tables, Consumer<HostedTable.Sparse> onRemovals) {
     this.shard = shard;
@@ -42,11 +41,6 @@ final class ShardTables implements Replicated {
   /** Rises whenever a replayed change has taken more memory. */
   long bytesAdded() {
     return bytesAdded;
-  }
-
-  /** Only a copy that is being filled may lack rows that its primary has. */
-  void setBeingFilled(boolean isBeingFilled) {
-    this.isBeingFilled = isBeingFilled;
   }
 
   void fitAll(boolean isHeld) {
@@ -125,7 +119,7 @@ final class ShardTables implements Replicated {
       Store store = table.store(shard);
       long before = store.rows();
       long bytes = store.bytes();
-      if (!store.replay(change) && !isBeingFilled) {
+      if (!store.replay(change) && !shard.isLearner()) { // a learner gets those rows later
         throw new IllegalStateException(
             "table " + table.spec.name() + " lacks rows that the primary has");
       }

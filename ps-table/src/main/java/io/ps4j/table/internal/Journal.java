@@ -35,6 +35,9 @@ public abstract sealed class Journal permits SparseJournal, DenseJournal {
   /** One step of a retelling notes about this many floats. */
   static final int RETOLD_FLOATS = 1 << 16;
 
+  /** Scratch space for the record that this thread replays. */
+  static final ThreadLocal<RowBatch> REPLAYED = ThreadLocal.withInitial(RowBatch::new);
+
   final Keeper keeper;
   private final Store store;
   private final Set<String> changedSources = new HashSet<>();

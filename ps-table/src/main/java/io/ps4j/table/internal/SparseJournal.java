@@ -13,7 +13,6 @@ final class SparseJournal extends Journal {
 
   private static final int BLOCK_FLOATS = 1 << 14;
   private static final ThreadLocal<RowBlock> BLOCK = ThreadLocal.withInitial(RowBlock::new);
-  private static final ThreadLocal<RowBatch> BATCH = ThreadLocal.withInitial(RowBatch::new);
 
   private final SparseStore store;
   private final List<RowNotes> notes = List.of(new RowNotes(this), new RowNotes(this));
@@ -121,7 +120,7 @@ final class SparseJournal extends Journal {
   /** The common case, with the cache misses overlapped. False if it has not found every row. */
   private static boolean overwrite(SparseContents contents, RowBlock block) {
     Rows rows = contents.rows;
-    RowBatch batch = BATCH.get();
+    RowBatch batch = REPLAYED.get();
     batch.reserve(block.count, 0);
     System.arraycopy(block.keys, 0, batch.keys, 0, block.count);
     batch.lookahead.fetch(rows, batch, 0, block.count, rows.floats);

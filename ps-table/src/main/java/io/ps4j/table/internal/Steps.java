@@ -8,8 +8,6 @@ import java.util.Objects;
  * with their state. The kernels give every copy the same bits from them.
  */
 record Steps(RowBatch batch, int from, int to, int width) {
-  private static final ThreadLocal<RowBatch> BATCH = ThreadLocal.withInitial(RowBatch::new);
-
   /** The count, the keys, their row numbers here, and the gradients. */
   void write(Journal.Room room) {
     int count = to - from;
@@ -35,7 +33,7 @@ record Steps(RowBatch batch, int from, int to, int width) {
     if (count == 0) {
       return true;
     }
-    RowBatch batch = BATCH.get();
+    RowBatch batch = Journal.REPLAYED.get();
     batch.reserve(count, count * width);
     Journal.getLongs(in, batch.keys, count);
     in.asIntBuffer().get(batch.rows, 0, count);
