@@ -52,6 +52,9 @@ final class Exchange {
   /** How often a lane has given it to a {@link Rerouter}. */
   int reroutes;
 
+  /** Whether the last of those times was because its server was busy. */
+  boolean wasPutOff;
+
   /** When it next counts as slow. */
   long slowNanos;
 

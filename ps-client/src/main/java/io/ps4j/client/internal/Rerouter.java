@@ -62,7 +62,9 @@ final class Rerouter {
     }
     int tries = exchange.reroutes++;
     Runnable resend = () -> resend(exchange, from, cause, trouble);
-    if (tries == 0 && cause != Cause.BUSY) {
+    boolean hasJustMoved = cause == Cause.MISROUTED && exchange.wasPutOff;
+    exchange.wasPutOff = cause == Cause.BUSY;
+    if (hasJustMoved || (tries == 0 && cause != Cause.BUSY)) {
       SENDERS.execute(resend);
       return;
     }
