@@ -27,6 +27,7 @@ final class Mover {
 
   private final Host host;
   private final Replication replication;
+  private final HandoverTurn handovers;
   private final Chore chore = new Chore("ps4j-mover", this::move);
 
   /** By shard: the term in which its learners were last filled. */
@@ -35,6 +36,7 @@ final class Mover {
   Mover(Host host, Replication replication) {
     this.host = host;
     this.replication = replication;
+    handovers = new HandoverTurn(host.shards().rank, System::nanoTime);
   }
 
   void wake() {
@@ -45,7 +47,6 @@ final class Mover {
     chore.close();
   }
 
-  /** Handovers come last and together, since each puts calls off, and longer beside a copying. */
   private boolean move() {
     return fillLearners() || handOver();
   }
@@ -57,9 +58,10 @@ final class Mover {
     Predicate<Replica> wanted =
         replica -> replica.role() == Replica.Role.PRIMARY && replica.chain().hasNextPrimary();
     if (replication.termsWhere(wanted).isEmpty()) {
+      handovers.reset();
       return false;
     }
-    if (!host.turn().tryLock()) {
+    if (!handovers.isDue(replication.topology()) || !host.turn().tryLock()) {
       return true;
     }
     try {
@@ -115,6 +117,8 @@ final class Mover {
    * the calls, unless a shard is short of copies.
    */
   private boolean fill(int number, long term) {
+    // No rows until the learners answer: a new server needs the cores to connect.
+    inTerm(number, term, Replica::publishForLearners);
     List<Sweep> open = new ArrayList<>();
     inTerm(number, term, replica -> open.add(replica.tables.retelling()));
     Consumer<Replica> step =
@@ -123,13 +127,12 @@ final class Mover {
           replica.publishForLearners();
         };
     boolean leads = true;
-    Shard shard = replication.replicas.get(number).shard;
-    var pace = new Pace(REST_PER_WORK, System::nanoTime, LockSupport::parkNanos);
-    for (long callsBefore = shard.calls(); leads && !open.isEmpty(); ) {
+    var pace = Pace.forCallsTo(host.shards().owned, REST_PER_WORK);
+    while (leads && !open.isEmpty()) {
       leads = inTerm(number, term, step);
-      long calls = shard.calls();
-      pace.afterStep(calls > callsBefore && !lacksAnyCopy());
-      callsBefore = calls;
+      if (!lacksAnyCopy()) {
+        pace.afterStep();
+      }
     }
     return inTerm(number, term, Replica::insistOnLearners) && inTerm(number, term, any -> {});
   }

@@ -14,7 +14,6 @@ import io.ps4j.table.internal.DenseStore;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
 
 /**
@@ -25,7 +24,7 @@ final class Rehearsal {
   private static final int CALLS = 1500;
 
   /** Until they are compiled the kernels box their vectors, and each collection halts all calls. */
-  private static final int REST_PER_WORK = 4;
+  static final int REST_PER_WORK = 4;
 
   /** What is compiled stays so for every server in the JVM. */
   private static final AtomicBoolean BEGUN = new AtomicBoolean();
@@ -62,18 +61,14 @@ final class Rehearsal {
     var stores = new ShardTables(shard, host.tables(), any -> {});
     stores.fit(table, true);
     Runnable step = table instanceof HostedTable.Sparse sparse ? stepOf(sparse) : stepOf(table);
-    Pace pace = newPace();
+    Pace pace = Pace.always(REST_PER_WORK);
     for (int call = 0; call < calls; call++) {
       step.run();
       stores.noteChanges();
       shard.notes.detach().release();
-      pace.afterStep(true);
+      pace.afterStep();
     }
     return table;
-  }
-
-  static Pace newPace() {
-    return new Pace(REST_PER_WORK, System::nanoTime, LockSupport::parkNanos);
   }
 
   private static TableSpec scratchOf(TableSpec spec) {

@@ -65,11 +65,11 @@ final class RelayRehearsal {
 
   private static void run(Host real, Forwarder forwarder) {
     var rehearsal = new RelayRehearsal(real.tables().bounds, real.files());
-    Pace pace = Rehearsal.newPace();
+    Pace pace = Pace.always(Rehearsal.REST_PER_WORK);
     for (int call = 0; call < CALLS; call++) {
       rehearsal.pull();
       rehearsal.push();
-      pace.afterStep(true);
+      pace.afterStep();
     }
     var harmless = PsRequestMessage.newBuilder().setCmdId(PsCmdID.PS_GET_TOPOLOGY_VALUE);
     try {

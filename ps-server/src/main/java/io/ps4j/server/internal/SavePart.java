@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
 /** One server's part in a save. It captures its shards one after another, into one file. */
@@ -131,7 +130,7 @@ final class SavePart {
     List<Shard> owned = host.shards().owned;
     try (PartWriter writer =
         directory.write(generation, tenure.partNumber(), host.budget().saveBufferBytes())) {
-      var pace = new Pace(REST_PER_WORK, System::nanoTime, LockSupport::parkNanos);
+      var pace = Pace.forCallsTo(owned, REST_PER_WORK);
       for (int done = 0; done < owned.size(); done++) {
         writeShard(owned.get(done), writer, pace);
         job.setProgress((done + 1.0) / (owned.size() + 1));
@@ -145,7 +144,6 @@ final class SavePart {
   }
 
   private void writeShard(Shard shard, PartWriter writer, Pace pace) {
-    long callsBefore = shard.calls();
     List<Capture> captures = new ArrayList<>();
     try {
       shard.visit(
@@ -158,9 +156,7 @@ final class SavePart {
           job.checkWanted();
           more = shard.copyOut(capture);
           writer.drain();
-          long calls = shard.calls();
-          pace.afterStep(calls > callsBefore);
-          callsBefore = calls;
+          pace.afterStep();
         }
       }
     } finally {

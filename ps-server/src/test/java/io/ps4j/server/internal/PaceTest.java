@@ -9,7 +9,8 @@ class PaceTest {
   private static final long MILLI = 1_000_000;
 
   private final AtomicLong now = new AtomicLong();
-  private final Pace pace = new Pace(3, now::get, now::addAndGet);
+  private final AtomicLong calls = new AtomicLong();
+  private final Pace pace = new Pace(3, calls::get, now::get, now::addAndGet);
 
   @Test
   void restsForItsShareWhileCallsComeAndNotOnceTheyHaveStopped() {
@@ -20,8 +21,9 @@ class PaceTest {
   @Test
   void aStepThatHasHungEarnsOnlyAShortRest() {
     now.addAndGet(5000 * MILLI);
+    calls.incrementAndGet();
 
-    pace.afterStep(true);
+    pace.afterStep();
 
     assertThat(now).hasValue(5100 * MILLI);
   }
@@ -30,7 +32,8 @@ class PaceTest {
     long start = now.get();
     for (int step = 0; step < steps; step++) {
       now.addAndGet(MILLI);
-      pace.afterStep(withCalls && step % 3 == 0);
+      calls.addAndGet(withCalls && step % 3 == 0 ? 1 : 0);
+      pace.afterStep();
     }
     return (now.get() - start) / MILLI;
   }

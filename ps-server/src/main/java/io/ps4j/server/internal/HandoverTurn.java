@@ -1,0 +1,46 @@
+package io.ps4j.server.internal;
+
+import io.ps4j.proto.v1.Chain;
+import io.ps4j.proto.v1.ServerEntry;
+import io.ps4j.proto.v1.Topology;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+
+/**
+ * Says when a server should hand its shards over: after all copying, and after the lower ranks.
+ * Calls wait for a handover, which takes far longer beside other moves. One thread uses it.
+ */
+final class HandoverTurn {
+  /** A move elsewhere may be slow, or stuck. */
+  static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  private final int rank;
+  private final LongSupplier nanoClock;
+  private OptionalLong waitingSinceNanos = OptionalLong.empty();
+
+  HandoverTurn(int rank, LongSupplier nanoClock) {
+    this.rank = rank;
+    this.nanoClock = nanoClock;
+  }
+
+  /** The first question begins the wait. */
+  boolean isDue(Topology topology) {
+    long now = nanoClock.getAsLong();
+    long since = waitingSinceNanos.orElse(now);
+    waitingSinceNanos = OptionalLong.of(since);
+    return now - since >= LONGEST_WAIT_NANOS
+        || topology.getChainsList().stream().noneMatch(chain -> goesFirst(chain, topology));
+  }
+
+  /** For when there is nothing left to hand over. */
+  void reset() {
+    waitingSinceNanos = OptionalLong.empty();
+  }
+
+  private boolean goesFirst(Chain chain, Topology topology) {
+    int primary = chain.getCopies(0);
+    return topology.getServers(primary).getState() == ServerEntry.State.UP
+        && (chain.getLearnersCount() > 0 || (chain.hasNextPrimary() && primary < rank));
+  }
+}
