@@ -56,6 +56,7 @@ final class GrowingCluster implements AutoCloseable {
         status ->
             status.servers().stream().filter(one -> one.state() == ServerStatus.State.UP).count()
                     == up
+                && status.servers().stream().noneMatch(GrowingCluster::isDownUnnoticed)
                 && (status.shardsLackingCopies().isEmpty() || up < status.replicas())
                 && status.moves().isEmpty());
   }
@@ -81,5 +82,9 @@ final class GrowingCluster implements AutoCloseable {
     ps.close();
     added.forEach(PsServer::close);
     founders.close();
+  }
+
+  private static boolean isDownUnnoticed(ServerStatus server) {
+    return server.state() == ServerStatus.State.DOWN && server.shards() + server.backupShards() > 0;
   }
 }

@@ -103,7 +103,10 @@ class ClientFollowsMapTest {
     assertThat(ps.status().servers())
         .extracting(server -> server.state().name())
         .containsExactly("DOWN", "LEFT", "UP", "UP");
-    ReplicaCheck check = ReplicaCheck.of(address(2), PATIENCE);
+    ReplicaCheck check =
+        await()
+            .atMost(PATIENCE)
+            .until(() -> ReplicaCheck.of(address(2), PATIENCE), one -> one.unsettled().isEmpty());
     assertThat(check.equal()).hasSize(ps.status().shardCount());
   }
 

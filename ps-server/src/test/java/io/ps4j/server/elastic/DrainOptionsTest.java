@@ -23,6 +23,7 @@ class DrainOptionsTest {
   void onlyForceGivesUpADeadServersOnlyCopies() {
     try (var cluster = new SavingCluster(directory, 3, any -> {})) {
       PsClient ps = cluster.connect();
+      cluster.awaitSettled(ps);
       ps.denseTable(DenseSpec.builder("net", 1000).build());
       String dead = cluster.address(2);
       cluster.stop(2);
@@ -45,6 +46,7 @@ class DrainOptionsTest {
   void forceNeedNotWaitUntilTheClusterHasNoticedADeath() {
     try (var cluster = new SavingCluster(directory, 3, any -> {})) {
       PsClient ps = cluster.connect();
+      cluster.awaitSettled(ps);
       ps.denseTable(DenseSpec.builder("net", 1000).build());
       cluster.stop(2);
 
@@ -58,6 +60,7 @@ class DrainOptionsTest {
   void aDrainForWhichThereIsNoRoomTimesOutAndGoesOn() {
     try (var cluster = new SavingCluster(directory, 3, server -> server.memory(16 << 20))) {
       PsClient ps = cluster.connect();
+      cluster.awaitSettled(ps);
       ps.denseTable(DenseSpec.builder("net", 9 << 20).build()); // 12 MiB on each
       var impatient = DrainOptions.defaults().withTimeout(Duration.ofMillis(300));
 

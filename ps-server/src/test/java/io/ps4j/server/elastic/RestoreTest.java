@@ -39,6 +39,7 @@ class RestoreTest {
 
       assertThat(cluster.stop(0)).isTrue();
       cluster.start(0);
+      cluster.assertCopiesAreEqual(); // until the restart is noticed, the cluster looks settled
       cluster.awaitSettled(ps);
       assertThat(Snapshot.of(ps)).isEqualTo(trained);
       assertThat(ps.status().lastCheckpoint()).contains(early);

@@ -122,12 +122,18 @@ final class SavingCluster implements AutoCloseable {
           return status.moves().isEmpty()
               && status.shardsLackingCopies().isEmpty()
               && status.servers().stream()
-                  .allMatch(one -> isUp(one) == running.containsKey(one.rank()));
+                  .allMatch(one -> running.containsKey(one.rank()) ? isUp(one) : holdsNothing(one));
         });
   }
 
+  /** It waits while a server has yet to learn of its place in a chain. */
   void assertCopiesAreEqual() {
-    assertThat(ReplicaCheck.of(servers(), PATIENCE).equal()).hasSize(SHARDS);
+    until(
+        () -> {
+          ReplicaCheck check = ReplicaCheck.of(servers(), PATIENCE);
+          assertThat(check.different()).isEmpty();
+          return check.equal().size() == SHARDS;
+        });
   }
 
   @Override
@@ -139,6 +145,11 @@ final class SavingCluster implements AutoCloseable {
 
   private static boolean isUp(ServerStatus server) {
     return server.state() == ServerStatus.State.UP;
+  }
+
+  /** Its state would not do: it is DOWN once it is silent, before the cluster has noticed. */
+  private static boolean holdsNothing(ServerStatus server) {
+    return server.shards() + server.backupShards() == 0;
   }
 
   private String servers() {
