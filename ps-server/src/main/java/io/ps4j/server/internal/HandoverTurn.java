@@ -33,7 +33,7 @@ final class HandoverTurn {
         || topology.getChainsList().stream().noneMatch(chain -> goesFirst(chain, topology));
   }
 
-  /** For when there is nothing left to hand over. */
+  /** For when it has nothing to hand over, or has copying of its own to do first. */
   void reset() {
     waitingSinceNanos = OptionalLong.empty();
   }

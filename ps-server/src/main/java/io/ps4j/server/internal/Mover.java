@@ -48,7 +48,11 @@ final class Mover {
   }
 
   private boolean move() {
-    return fillLearners() || handOver();
+    if (fillLearners()) {
+      handovers.reset();
+      return true;
+    }
+    return handOver();
   }
 
   /**
@@ -96,10 +100,11 @@ final class Mover {
   private boolean fillLearners() {
     Map<Integer, Long> terms = replication.termsWhere(Replica::hasLearnersToFill);
     Map<Integer, Long> done = new HashMap<>();
+    var pace = Pace.forCallsTo(host.shards().owned, REST_PER_WORK);
     long start = System.nanoTime();
     for (var entry : terms.entrySet()) {
       if (entry.getValue().equals(filled.get(entry.getKey()))
-          || fill(entry.getKey(), entry.getValue())) {
+          || fill(entry.getKey(), entry.getValue(), pace)) {
         filled.put(entry.getKey(), entry.getValue());
         done.put(entry.getKey(), entry.getValue());
       }
@@ -116,7 +121,7 @@ final class Mover {
    * Each step waits for the learners, so calls share the link with one step at most. It rests for
    * the calls, unless a shard is short of copies.
    */
-  private boolean fill(int number, long term) {
+  private boolean fill(int number, long term, Pace pace) {
     // No rows until the learners answer: a new server needs the cores to connect.
     inTerm(number, term, Replica::publishForLearners);
     List<Sweep> open = new ArrayList<>();
@@ -127,7 +132,6 @@ final class Mover {
           replica.publishForLearners();
         };
     boolean leads = true;
-    var pace = Pace.forCallsTo(host.shards().owned, REST_PER_WORK);
     while (leads && !open.isEmpty()) {
       leads = inTerm(number, term, step);
       if (!lacksAnyCopy()) {
