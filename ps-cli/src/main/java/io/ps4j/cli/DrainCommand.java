@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ps4j.client.DrainOptions;
 import io.ps4j.client.PsClient;
 import io.ps4j.proto.internal.Address;
+import io.ps4j.table.internal.PlainText;
 import java.io.PrintWriter;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -28,8 +29,7 @@ final class DrainCommand implements Runnable {
 
   @Option(
       names = "--force",
-      description =
-          "Give up a server that is or goes down, even if it has the only copy of some shards.")
+      description = "Give up a server that is down, even if it has the only copy of some shards.")
   private boolean force;
 
   @Parameters(paramLabel = "SERVER", description = "HOST:PORT, as status names it.")
@@ -45,11 +45,14 @@ final class DrainCommand implements Runnable {
     }
     PrintWriter err = spec.commandLine().getErr();
     List<String> remaining;
+    List<String> warnings;
     try (PsClient ps = options.connectPatiently();
         var bar = new TerminalBar(err, TerminalBar.standardErrorIsTerminal(), "draining")) {
       ps.drain(address, DrainOptions.defaults().withForce(force).withProgress(bar::show));
       remaining = ps.presentServers();
+      warnings = force ? ps.status().warnings() : List.of(); // these name what was lost
     }
+    warnings.forEach(warning -> err.println("warning: " + PlainText.of(warning)));
     ObjectNode result = JsonNodeFactory.instance.objectNode().put("drained", address);
     remaining.forEach(result.putArray("servers")::add);
     String text =

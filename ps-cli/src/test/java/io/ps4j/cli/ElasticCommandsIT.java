@@ -84,6 +84,21 @@ class ElasticCommandsIT {
     }
   }
 
+  @Test
+  void aForcedDrainOfADeadServerNamesWhatIsLost() {
+    try (var cluster =
+            ServerProcesses.start(3, Ps4jProcess.LIGHT, "--elastic", "--data-dir", directory);
+        PsClient ps = PsClient.connect(cluster.servers())) {
+      ps.sparseTable(SparseSpec.builder("counts", 1).build()).pull(KEYS);
+      cluster.process(2).close();
+
+      var drain = run("drain", cluster.address(0), cluster.address(2), "--force");
+
+      assertThat(drain.exitCode()).as(drain.err()).isZero();
+      assertThat(drain.err()).contains("warning: table counts has lost", "load it or drop it");
+    }
+  }
+
   private static void awaitAtRest(PsClient ps, Predicate<ClusterStatus> wanted) {
     await()
         .atMost(Duration.ofMinutes(2))

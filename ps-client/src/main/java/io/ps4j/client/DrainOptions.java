@@ -27,8 +27,8 @@ public final class DrainOptions {
   }
 
   /**
-   * Gives up a server that is down, or goes down meanwhile, although it has the only copy of some
-   * shards.
+   * Gives up a server that is down, although it has the only copy of some shards. One that still
+   * answers is drained as without force, so its later pause loses nothing.
    */
   public DrainOptions withForce(boolean force) {
     return new DrainOptions(force, timeout, progress);

@@ -41,9 +41,9 @@ public final class Drain {
       var request = DrainRequest.newBuilder().setRank(rank).setForce(force).build();
       var command = new AdminCommand<>(name, PsCmdID.PS_DRAIN, request, Topology.parser());
       Runnable ask = () -> cluster.follower().learn(command.askAny(cluster));
+      // A dead server counts as up for a moment, and so escapes the force. A live one is spared it.
+      Runnable ifStranded = force && !new StatusReader(cluster).isAnsweredBy(rank) ? ask : () -> {};
       ask.run();
-      // A server that no longer answers may have counted as up, and so escaped the force.
-      Runnable ifStranded = force ? ask : () -> {};
       awaitLeft(rank, Math.max(1, shardsOn(rank, before)), timeout, progress, ifStranded);
       return Operation.nothing();
     };

@@ -3,6 +3,8 @@ package io.ps4j.client.internal;
 import io.ps4j.client.ClusterStatus;
 import io.ps4j.client.PsException;
 import io.ps4j.client.PsTableLostException;
+import io.ps4j.client.PsTimeoutException;
+import io.ps4j.client.PsUnreachableException;
 import io.ps4j.client.ServerStatus;
 import io.ps4j.client.ShardMove;
 import io.ps4j.client.TableStats;
@@ -120,13 +122,26 @@ public final class StatusReader {
     }
   }
 
+  /** For an elastic cluster. */
+  boolean isAnsweredBy(int rank) {
+    try {
+      askForTopology(rank).get();
+      return true;
+    } catch (PsUnreachableException | PsTimeoutException silent) {
+      return false;
+    }
+  }
+
+  private Supplier<Topology> askForTopology(int rank) {
+    return begin(GET_TOPOLOGY, request -> request.notWaitingForStart().atAnyEpoch(), rank);
+  }
+
   private List<Answer> askEach(ShardMap map) {
     List<Supplier<Topology>> topologies = new ArrayList<>();
     List<Supplier<ServerStats>> stats = new ArrayList<>();
     for (int rank = 0; rank < map.servers().size(); rank++) {
       if (map.isElastic()) {
-        topologies.add(
-            begin(GET_TOPOLOGY, request -> request.notWaitingForStart().atAnyEpoch(), rank));
+        topologies.add(askForTopology(rank));
       }
       stats.add(begin(GET_STATS, Request::notWaitingForStart, rank));
     }

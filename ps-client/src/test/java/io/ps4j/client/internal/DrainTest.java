@@ -12,6 +12,8 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DrainTest {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -26,7 +28,8 @@ class DrainTest {
   }
 
   @Test
-  void forceIsAskedForAgainOnceTheServerCountsAsDown() throws Exception {
+  void forceIsAskedForAgainOnceADeadServerCountsAsDown() throws Exception {
+    cluster.kill(2);
     CompletableFuture<Void> drain = drainOfAServerThatGoesDown(true);
 
     Received again = cluster.next();
@@ -38,9 +41,10 @@ class DrainTest {
     assertThat(drain).succeedsWithin(PATIENCE);
   }
 
-  @Test
-  void withoutForceItWaitsForTheServerToComeBack() throws Exception {
-    CompletableFuture<Void> drain = drainOfAServerThatGoesDown(false);
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aServerThatAnsweredAtFirstIsWaitedFor(boolean force) throws Exception {
+    CompletableFuture<Void> drain = drainOfAServerThatGoesDown(force);
 
     int polls = cluster.polls.get();
     await().atMost(PATIENCE).until(() -> cluster.polls.get() > polls + 3);
