@@ -128,7 +128,7 @@ final class Mover {
     inTerm(number, term, replica -> open.add(replica.tables.retelling()));
     Consumer<Replica> step =
         replica -> {
-          open.removeIf(retelling -> !retelling.step());
+          open.removeIf(retelling -> !replica.tables.noteBatchOf(retelling));
           replica.publishForLearners();
         };
     boolean leads = true;

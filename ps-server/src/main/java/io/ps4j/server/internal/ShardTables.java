@@ -14,6 +14,8 @@ import java.util.function.Function;
 
 /** One shard's stores of all tables, as a part of its state. The shard's lock guards it. */
 final class ShardTables implements Replicated {
+  private static final int LEAST_BATCH_BYTES = 16 << 10;
+
   final Tables tables;
   private final Shard shard;
   private final Consumer<HostedTable.Sparse> onRemovals;
@@ -69,6 +71,16 @@ final class ShardTables implements Replicated {
   Sweep retellingAfresh(List<HostedTable> loaded) {
     loaded.forEach(table -> fit(table, true));
     return inTurn(loaded, Journal::retellingAfresh);
+  }
+
+  /** Takes steps until the notes are worth a round trip. False once the retelling has ended. */
+  boolean noteBatchOf(Sweep retelling) {
+    boolean more;
+    do {
+      more = retelling.step();
+      noteChanges();
+    } while (more && shard.notes.size() < LEAST_BATCH_BYTES);
+    return more;
   }
 
   private Journal.Keeper keeperOf(HostedTable table) {
