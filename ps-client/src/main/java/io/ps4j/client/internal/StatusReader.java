@@ -125,7 +125,7 @@ public final class StatusReader {
   /** For an elastic cluster. */
   boolean isAnsweredBy(int rank) {
     try {
-      askForTopology(rank).get();
+      cluster.follower().learn(askForTopology(rank).get());
       return true;
     } catch (PsUnreachableException | PsTimeoutException silent) {
       return false;
