@@ -15,9 +15,14 @@ final class HandoverTurn {
   /** A move elsewhere may be slow, or stuck. */
   static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+  /** The calls that waited for the last change get through before the next begins. */
+  static final long CALM_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
   private final int rank;
   private final LongSupplier nanoClock;
   private OptionalLong waitingSinceNanos = OptionalLong.empty();
+  private long lastVersion = -1;
+  private long changedNanos;
 
   HandoverTurn(int rank, LongSupplier nanoClock) {
     this.rank = rank;
@@ -29,8 +34,12 @@ final class HandoverTurn {
     long now = nanoClock.getAsLong();
     long since = waitingSinceNanos.orElse(now);
     waitingSinceNanos = OptionalLong.of(since);
-    return now - since >= LONGEST_WAIT_NANOS
-        || topology.getChainsList().stream().noneMatch(chain -> goesFirst(chain, topology));
+    if (topology.getVersion() != lastVersion) {
+      lastVersion = topology.getVersion();
+      changedNanos = now;
+    }
+    boolean isNext = topology.getChainsList().stream().noneMatch(one -> goesFirst(one, topology));
+    return (isNext && now - changedNanos >= CALM_NANOS) || now - since >= LONGEST_WAIT_NANOS;
   }
 
   /** For when it has nothing to hand over, or has copying of its own to do first. */

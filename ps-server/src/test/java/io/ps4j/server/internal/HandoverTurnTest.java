@@ -20,6 +20,19 @@ class HandoverTurnTest {
       topology.addChainsBuilder().addCopies(rank).addCopies((rank + 1) % 3);
     }
     topology.getChainsBuilder(1).setNextPrimary(2);
+    isDue();
+    now.addAndGet(HandoverTurn.CALM_NANOS);
+    turn.reset();
+  }
+
+  @Test
+  void eachChangeIsFollowedByACalm() {
+    assertThat(isDue()).isTrue();
+
+    topology.setVersion(7);
+    assertThat(isDue()).isFalse();
+    now.addAndGet(HandoverTurn.CALM_NANOS);
+    assertThat(isDue()).isTrue();
   }
 
   @Test
