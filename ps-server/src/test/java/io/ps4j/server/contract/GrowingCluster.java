@@ -1,14 +1,13 @@
 package io.ps4j.server.contract;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.ps4j.client.ClusterStatus;
 import io.ps4j.client.PsClient;
 import io.ps4j.client.ServerStatus;
-import io.ps4j.client.internal.ReplicaCheck;
 import io.ps4j.server.LocalCluster;
 import io.ps4j.server.PsServer;
+import io.ps4j.server.elastic.EqualCopies;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -69,12 +68,7 @@ final class GrowingCluster implements AutoCloseable {
   }
 
   void assertCopiesAreEqual() {
-    ReplicaCheck check =
-        await()
-            .atMost(PATIENCE)
-            .until(() -> ReplicaCheck.of(servers(), PATIENCE), one -> one.unsettled().isEmpty());
-    assertThat(check.different()).isEmpty();
-    assertThat(check.equal()).hasSize(12);
+    EqualCopies.awaitIn(servers(), 12);
   }
 
   @Override

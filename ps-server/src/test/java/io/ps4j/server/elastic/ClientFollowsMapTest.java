@@ -17,7 +17,6 @@ import io.ps4j.client.RowPage;
 import io.ps4j.client.ServerStatus;
 import io.ps4j.client.SparseTable;
 import io.ps4j.client.Transport;
-import io.ps4j.client.internal.ReplicaCheck;
 import io.ps4j.server.LocalCluster;
 import io.ps4j.server.PsServer;
 import io.ps4j.server.contract.Slow;
@@ -103,11 +102,7 @@ class ClientFollowsMapTest {
     assertThat(ps.status().servers())
         .extracting(server -> server.state().name())
         .containsExactly("DOWN", "LEFT", "UP", "UP");
-    ReplicaCheck check =
-        await()
-            .atMost(PATIENCE)
-            .until(() -> ReplicaCheck.of(address(2), PATIENCE), one -> one.unsettled().isEmpty());
-    assertThat(check.equal()).hasSize(ps.status().shardCount());
+    EqualCopies.awaitIn(address(2), ps.status().shardCount());
   }
 
   @Test

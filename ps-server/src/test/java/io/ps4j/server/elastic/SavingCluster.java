@@ -1,12 +1,10 @@
 package io.ps4j.server.elastic;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.ps4j.client.ClusterStatus;
 import io.ps4j.client.PsClient;
 import io.ps4j.client.ServerStatus;
-import io.ps4j.client.internal.ReplicaCheck;
 import io.ps4j.server.PsServer;
 import io.ps4j.server.contract.ReservedPort;
 import io.ps4j.table.DenseSpec;
@@ -128,12 +126,7 @@ final class SavingCluster implements AutoCloseable {
 
   /** It waits while a server has yet to learn of its place in a chain. */
   void assertCopiesAreEqual() {
-    until(
-        () -> {
-          ReplicaCheck check = ReplicaCheck.of(servers(), PATIENCE);
-          assertThat(check.different()).isEmpty();
-          return check.equal().size() == SHARDS;
-        });
+    EqualCopies.awaitIn(servers(), SHARDS);
   }
 
   @Override

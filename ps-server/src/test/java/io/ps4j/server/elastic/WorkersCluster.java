@@ -10,7 +10,6 @@ import io.ps4j.client.PsClient;
 import io.ps4j.client.ServerStatus;
 import io.ps4j.client.Transport;
 import io.ps4j.client.internal.PeerLine;
-import io.ps4j.client.internal.ReplicaCheck;
 import io.ps4j.proto.internal.Address;
 import io.ps4j.proto.v1.ErrorKind;
 import io.ps4j.proto.v1.PsCmdID;
@@ -121,13 +120,7 @@ final class WorkersCluster implements AutoCloseable {
 
   /** Heartbeats keep changing shard 0, so it may take several tries. Any difference fails it. */
   void assertCopiesAreEqual() {
-    eventually()
-        .until(
-            () -> {
-              ReplicaCheck check = ReplicaCheck.of(live.get(0).address(), PATIENCE);
-              assertThat(check.different()).isEmpty();
-              return check.equal().size() == SHARDS;
-            });
+    EqualCopies.awaitIn(live.get(0).address(), SHARDS);
   }
 
   @Override
